@@ -1,0 +1,1 @@
+"""Trees to typed effects. `catalog/*.toml` says what programs do."""

@@ -1,0 +1,1 @@
+"""All that is read from the disk, git and the environment."""

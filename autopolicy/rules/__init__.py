@@ -1,0 +1,1 @@
+"""Effects and facts to findings, and policy files. Rules never see command text."""

@@ -1,0 +1,1 @@
+"""Text to trees: bash, PowerShell, cmd and patches. No I/O and no policy."""

@@ -1,0 +1,16 @@
+"""What a parser raises, and the limits that every parser keeps."""
+
+MAX_COMMAND_BYTES = 1 << 20
+MAX_NESTING = 64
+
+
+class ParseError(Exception):
+    """Text that is invalid, or that we cannot follow with certainty."""
+
+    def __init__(self, message: str, position: int = 0) -> None:
+        super().__init__(message)
+        self.position = position
+
+
+class LimitError(Exception):
+    """Input past a size or depth limit. The message names the limit."""

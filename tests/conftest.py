@@ -1,0 +1,40 @@
+import subprocess
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from autopolicy import Engine
+from tests.support.project import build_project
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """An empty scratch home, which this process and its children take for the user's."""
+    folder = tmp_path.resolve() / "home/dev"
+    folder.mkdir(parents=True)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("USERPROFILE", str(folder))
+    return folder
+
+
+@pytest.fixture
+def project(home):
+    """A repository in the scratch home, with committed, modified, untracked and ignored files."""
+    return build_project(home)
+
+
+@pytest.fixture
+def engine(project):
+    return Engine(workspace=project)
+
+
+@pytest.fixture
+def git(project):
+    return lambda *arguments: subprocess.run(
+        ["git", *arguments], cwd=project, check=True, capture_output=True, text=True
+    ).stdout

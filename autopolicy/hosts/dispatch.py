@@ -1,0 +1,60 @@
+"""The boundary between a host and the engine: the one place where our own faults are caught, and never allow."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from autopolicy.hosts.adapter import MAX_EVENT_BYTES, BadEvent, Json, Request, find_adapter
+
+BLOCK = 2  # With text on stderr, this exit status stops the call in every host that runs hook commands.
+
+
+class HookOutput(NamedTuple):
+    status: int
+    stdout: bytes = b""
+    stderr: bytes = b""
+
+
+def answer(request: Request) -> Json | None:
+    """Raises BadEvent only for an event of which the adapter cannot even tell the kind."""
+    adapter = find_adapter(request.host)
+    try:
+        return adapter.answer(request)
+    except Exception as error:
+        return adapter.refuse(request.event, describe_fault(error))
+
+
+def answer_hook(host: str, payload: bytes, env: Mapping[str, str], parent_pid: int | None) -> HookOutput:
+    """What a hook command prints and exits with, for the bytes on its standard input."""
+    try:
+        reply = answer(Request(host, parse_object(payload), env, parent_pid))
+    except Exception as error:
+        return HookOutput(BLOCK, stderr=f"{describe_fault(error)}\n".encode(errors="replace"))
+    return HookOutput(0, encode(reply) if reply else b"")
+
+
+def parse_object(payload: bytes) -> Json:
+    if len(payload) > MAX_EVENT_BYTES:
+        raise BadEvent(f"it is larger than the limit of {MAX_EVENT_BYTES >> 20} MiB")
+    try:
+        value = json.loads(payload)
+    except (ValueError, RecursionError) as error:
+        raise BadEvent(f"it is not valid JSON ({error})") from None
+    if not isinstance(value, dict):
+        raise BadEvent("it is not a JSON object")
+    return value
+
+
+def encode(message: Json) -> bytes:
+    """One line of JSON. Lone surrogates are replaced: a strict host throws such a reply away, and runs the call."""
+    return json.dumps(message, ensure_ascii=False).encode(errors="replace") + b"\n"
+
+
+def describe_fault(error: Exception) -> str:
+    if isinstance(error, BadEvent):
+        return f"autopolicy could not read the host's event: {error}."
+    from autopolicy.hosts.faults import report
+
+    return report(error)

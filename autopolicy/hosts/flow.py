@@ -1,0 +1,85 @@
+"""What happens at each event, whichever host sent it."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+
+from autopolicy.call import ToolCall
+from autopolicy.engine import Engine
+from autopolicy.hosts.adapter import BadEvent, Request
+from autopolicy.hosts.context import Moment, context_for
+from autopolicy.review import Reviewer
+from autopolicy.session import Ending, Outcome, Session, pinned_workspace
+
+REVIEW_SECONDS = 40  # A hook's client gives up after 50 seconds, and the host after 60.
+
+
+class Flow:
+    """One event of a root session. `folder` becomes the workspace only if this is the session's first event.
+
+    Each event's method gives the context text for the reply, which is often empty. For the rest, use `session`.
+    """
+
+    def __init__(self, request: Request, session_id: str, folder: str) -> None:
+        if not session_id or not os.path.isabs(folder):
+            raise BadEvent("it names no session, or no absolute folder")
+        self._request = request
+        self._deadline = time.monotonic() + REVIEW_SECONDS
+        home = os.path.expanduser("~")
+        pinned = pinned_workspace(home, request.host, session_id)
+        self.session = Session(_engine(home, pinned or folder), session_id, host=request.host)
+        if pinned is None:
+            self.session.start()
+
+    def session_start(self) -> str:
+        return context_for(Moment("session-start", self.session))
+
+    def prompt(self, text: str, *, authority: str | None = None, id: str | None = None) -> str:
+        """`authority` is the part of `text` that a human is known to have typed into the root session."""
+        if authority:
+            self.session.add_user_message(authority, id=id)
+        return context_for(Moment("prompt", self.session, text))
+
+    def before_tool(
+        self,
+        call: ToolCall,
+        *,
+        can_ask: bool = True,
+        reviewer: Reviewer | None = None,
+        user_messages: Callable[[], Iterable[tuple[str, str]]] | None = None,
+    ) -> tuple[Outcome, str]:
+        outcome = self.decide(call, can_ask=can_ask, reviewer=reviewer, user_messages=user_messages)
+        return outcome, context_for(Moment("before-tool", self.session, call=call))
+
+    def decide(
+        self,
+        call: ToolCall,
+        *,
+        can_ask: bool = True,
+        reviewer: Reviewer | None = None,
+        user_messages: Callable[[], Iterable[tuple[str, str]]] | None = None,
+    ) -> Outcome:
+        """`before_tool` with no context, for a host's second event about one call."""
+        return self.session.decide(
+            self._in_host_env(call),
+            can_ask=can_ask,
+            deadline=self._deadline,
+            reviewer=reviewer,
+            user_messages=user_messages,
+        )
+
+    def after_tool(self, call: ToolCall, ending: Ending = Ending.RAN, output: str = "") -> str:
+        self.session.settle(self._in_host_env(call), ending)
+        return context_for(Moment("after-tool", self.session, output, call))
+
+    def _in_host_env(self, call: ToolCall) -> ToolCall:
+        return call._replace(env=self._request.env) if call.env is None else call
+
+
+@lru_cache(maxsize=32)
+def _engine(home: str, workspace: str) -> Engine:
+    """`home` is only part of the key: an engine reads it from this process's environment."""
+    return Engine(workspace)

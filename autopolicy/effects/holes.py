@@ -16,10 +16,11 @@ FOREIGN: Final = 8  # downloaded or decoded
 UNSET: Final = 16  # a variable that may well be empty
 PLAIN: Final = 32  # never empty, and with no slash, dot or space in it: a number, a random suffix
 JOB: Final = 64  # the id of a process that this call started
+LAZY: Final = 128  # text that its source can supply on demand
 
 _FLOWING: Final = LOCAL | SECRET | CREDENTIAL | FOREIGN
 _FIRST: Final = 0x100000
-_TAINT_BITS: Final = 7
+_TAINT_BITS: Final = 8
 MAX_SLOT: Final = 0xFFFF >> _TAINT_BITS
 
 HOLE: Final = re.compile("[\U00100000-\U0010ffff]")
@@ -58,8 +59,17 @@ def derived(*texts: str, taint: int = 0) -> str:
         if not text.isascii():
             for character in HOLE.findall(text):
                 sources[hole(ord(character) & _FLOWING, slot_of(character))] = None
-    # The slotless hole in front keeps the result unknown even when every source is revealed.
     return hole(taint) + "".join(sources)
+
+
+def is_plain(text: str) -> bool:
+    """Whether `text` is known but for numbers and the like, which cannot change its shape."""
+    return text.isascii() or all(ord(character) & PLAIN for character in HOLE.findall(text))
+
+
+def as_credential(text: str) -> str:
+    """`text` when it is used to log in: one token out of a secret file is then a credential, not a leak."""
+    return HOLE.sub(lambda found: hole(CREDENTIAL) if ord(found[0]) & CREDENTIAL else found[0], text)
 
 
 def known_prefix(text: str) -> str:

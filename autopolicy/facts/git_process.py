@@ -1,0 +1,65 @@
+"""Running git so that a repository's own configuration cannot make it start a program."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Sequence
+
+_TIMEOUT_SECONDS = 5
+_INERT_SETTINGS = {
+    "core.fsmonitor": "false",
+    "core.hooksPath": os.devnull,
+    "core.untrackedCache": "false",
+    "core.ignoreStat": "false",
+    "core.checkStat": "default",
+    "log.showSignature": "false",
+    "submodule.recurse": "false",
+}
+_INERT_ENVIRONMENT = {
+    "GIT_ALLOW_PROTOCOL": "none",  # A partial clone would otherwise fetch, through a transport of its choosing.
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    "LC_ALL": "C",
+}
+# These compare files with the index, which passes them through the repository's filter programs.
+_FILTERING_COMMANDS = frozenset({"status", "diff", "diff-files", "diff-index", "ls-files", "stash"})
+
+
+def ask_git(folder: str, arguments: Sequence[str], home: str) -> str | None:
+    settings = dict(_INERT_SETTINGS)
+    if arguments[0] in _FILTERING_COMMANDS:
+        keys = _run(folder, ["config", "--list", "--name-only", "-z"], home, settings)
+        if keys is None:
+            return None
+        for key in keys.split("\0"):
+            if key.startswith("filter."):
+                driver = key.rpartition(".")[0]
+                settings |= {f"{driver}.{step}": "" for step in ("clean", "smudge", "process")}
+                settings[f"{driver}.required"] = "false"
+    return _run(folder, arguments, home, settings)
+
+
+def _run(folder: str, arguments: Sequence[str], home: str, settings: dict[str, str]) -> str | None:
+    # A relative entry of PATH, like Windows' own search, would find a `git` in the repository.
+    folders = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
+    program = shutil.which("git", path=folders)
+    if program is None or not os.path.isabs(program):
+        return None
+    environment = {name: os.environ[name] for name in ("SYSTEMROOT", "XDG_CONFIG_HOME") if name in os.environ}
+    environment |= {**_INERT_ENVIRONMENT, "HOME": home, "PATH": folders, "GIT_CONFIG_COUNT": str(len(settings))}
+    for number, (key, value) in enumerate(settings.items()):
+        environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    try:
+        done = subprocess.run(
+            [program, "--no-pager", *arguments],
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            timeout=_TIMEOUT_SECONDS,
+        )
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return None
+    return os.fsdecode(done.stdout) if done.returncode == 0 else None

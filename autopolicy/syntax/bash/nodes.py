@@ -1,11 +1,12 @@
 """The bash syntax tree.
 
-`start` and `end` are offsets into the parsed text. Quotes are removed, and each part of a word says whether it was quoted.
+`start` and `end` are offsets into the parsed text. Quotes are removed, and each part says whether it was quoted.
 Nodes are named tuples because they are built on every call and cost far less to import than dataclasses.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 
@@ -73,7 +74,7 @@ class Assignment(NamedTuple):
 
 
 class Redirect(NamedTuple):
-    """`descriptor` is "", a number or `{name}`. For `<<` and `<<-`, `target` holds the heredoc's body, all of it quoted."""
+    """`descriptor` is "", a number or `{name}`. For `<<` and `<<-`, `target` is the heredoc's body, all quoted."""
 
     operator: str
     descriptor: str
@@ -83,7 +84,7 @@ class Redirect(NamedTuple):
 class Simple(NamedTuple):
     assignments: tuple[Assignment, ...]
     words: tuple[Word, ...]
-    redirects: tuple[Redirect, ...]
+    redirects: Sequence[Redirect]
     start: int
     end: int
 
@@ -168,7 +169,19 @@ class Redirected(NamedTuple):
     """A compound command with redirections."""
 
     command: Command
-    redirects: tuple[Redirect, ...]
+    redirects: Sequence[Redirect]
+
+
+class Unparsed(NamedTuple):
+    """Code that may do anything. It stands last in the body of a substitution that we cannot follow.
+
+    Bash reads backticks, heredoc bodies and the inside of `${ }` only when it expands them, so a fault there leaves the
+    script around it valid, and that script runs.
+    """
+
+    reason: str
+    start: int
+    end: int
 
 
 Command: TypeAlias = (
@@ -187,5 +200,6 @@ Command: TypeAlias = (
     | Arithmetic
     | Function
     | Redirected
+    | Unparsed
 )
 Script: TypeAlias = tuple[Command, ...]

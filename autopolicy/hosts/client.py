@@ -1,82 +1,65 @@
 """The installed hook: `python -I -S client.py HOME HOST`, with the event on standard input.
 
-It passes the event to the resident server unread. Every tool call waits for this file to be compiled and run, so it is
-short and imports only what is built in. All else is in `process.py`.
+It passes the event to the resident server unread; `server/resident.py` describes the exchange. Every tool call waits
+for this file to be compiled and run, so it is short and imports only what is built in. The rest is in `process.py`.
 """
 
 import sys
 
 DEADLINE = 50  # seconds; shorter than the host's, since hosts run the call when a hook times out
-MAX_EVENT = 32 << 20
+RUN_FOLDER = "/.local/state/autopolicy/run"  # in the home folder
+# One server for each installation.
+SOCKET = "%x" % (int.from_bytes(ascii((sys.executable, __file__)).encode()) % (2**61 - 1))
 
 
-def socket_name() -> str:
-    """One server for each installation."""
-    return "%x" % (int.from_bytes(f"{sys.prefix}\0{__file__}".encode(errors="replace")) % (2**61 - 1))
-
-
-def ask_server(home: str, host: str, event: bytes) -> tuple[int, bytes] | None:
-    """The exit status and the text to print, or None if no server answered."""
+def ask_server(home: str, host: str, event: bytes) -> bytes:
+    """The exit status as one byte, then the text to print. Empty if no server answered."""
     if sys.platform == "win32":
-        return None
+        return b""
     import _socket
     import posix
 
-    connection = _socket.socket(_socket.AF_UNIX)
+    server = _socket.socket(_socket.AF_UNIX)
     try:
-        posix.chdir(home + "/.local/state/autopolicy/run")  # A socket's path has room for only about 100 bytes.
+        posix.chdir(home + RUN_FOLDER)  # A socket's path has room for only about 100 bytes.
         folder = posix.stat(".")
         if folder.st_uid != posix.geteuid() or folder.st_mode & 0o77:
-            return None
-        env = b"\0".join([name + b"=" + value for name, value in posix.environ.items()])
-        connection.settimeout(2)
-        connection.connect(socket_name())
-        connection.sendall(
-            b"hook %b %d %d %d\n%b%b" % (host.encode(), posix.getppid(), len(env), len(event), env, event)
-        )
-        if connection.recv(1) != b"+":
-            return None
-        connection.settimeout(None)
-        reply = b""
-        while not reply.endswith(b"\0"):
-            if not (part := connection.recv(65536)):
-                return None
+            return b""
+        env = b"\0".join(map(b"=".join, posix.environ.items()))
+        server.settimeout(2)
+        server.connect(SOCKET)
+        server.sendall(b"hook %b %d %d %d\n%b%b" % (host.encode(), posix.getppid(), len(env), len(event), env, event))
+        reply = server.recv(1)
+        server.settimeout(None)
+        while not reply.endswith(b"\xff") and (part := server.recv(65536)):
             reply += part
     except OSError:
-        return None
+        return b""
     finally:
-        connection.close()
-    return reply[0], reply[1:-1]
+        server.close()
+    return reply[1:-1] if reply.endswith(b"\xff") else b""
 
 
-def hook(home: str, host: str) -> None:
-    """Never returns."""
-    if sys.platform != "win32":
-        import _signal  # type: ignore[import-not-found]
+def main(home: str, role: str) -> None:
+    """Ends the process. Besides a host, `role` may be `--stdio` or `--resident`."""
+    event = reply = b""
+    if not role.startswith("--"):
+        if sys.platform != "win32":
+            __import__("_signal").alarm(DEADLINE)  # It kills this process, which the wiring turns into a block.
+        event = sys.stdin.buffer.read((32 << 20) + 1)
+        reply = ask_server(home, role, event)
+    if not reply:
+        if sys.flags.no_site:
+            sys.path.append(__file__[: -len("/autopolicy/hosts/client.py")])
+            __import__("site").main()
+        from autopolicy.hosts import process
 
-        _signal.alarm(DEADLINE)  # It kills this process, which the wiring turns into a block.
-    event = sys.stdin.buffer.read(MAX_EVENT + 1)
-    status, text = ask_server(home, host, event) or load().decide_here(home, host, event)
-    stream = sys.stderr if status else sys.stdout
-    stream.buffer.write(text)
+        reply = process.run(home, role, event)
+    stream = sys.stderr if reply[0] else sys.stdout
+    stream.buffer.write(reply[1:])
     stream.flush()
-    sys.modules["nt" if sys.platform == "win32" else "posix"]._exit(status)
-
-
-def load():  # type: ignore[no-untyped-def]
-    if sys.flags.no_site:
-        import os
-        import site
-
-        sys.path.append(os.path.dirname(os.path.dirname(os.path.dirname(__file__))))
-        site.main()
-    from autopolicy.hosts import process
-
-    return process
+    sys.modules["nt" if sys.platform == "win32" else "posix"]._exit(reply[0])
 
 
 if __name__ == "__main__":
-    if sys.argv[2].startswith("--"):
-        load().serve(*sys.argv[1:3])  # type: ignore[no-untyped-call]
-    else:
-        hook(*sys.argv[1:3])
+    main(*sys.argv[1:])

@@ -4,17 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from autopolicy.hosts.adapter import MAX_EVENT_BYTES, BadEvent, Json, Request, find_adapter
 
 BLOCK = 2  # With text on stderr, this exit status stops the call in every host that runs hook commands.
-
-
-class HookOutput(NamedTuple):
-    status: int
-    stdout: bytes = b""
-    stderr: bytes = b""
 
 
 def answer(request: Request) -> Json | None:
@@ -26,13 +19,13 @@ def answer(request: Request) -> Json | None:
         return adapter.refuse(request.event, describe_fault(error))
 
 
-def answer_hook(host: str, payload: bytes, env: Mapping[str, str], parent_pid: int | None) -> HookOutput:
-    """What a hook command prints and exits with, for the bytes on its standard input."""
+def answer_hook(host: str, payload: bytes, env: Mapping[str, str], parent_pid: int | None) -> bytes:
+    """For the bytes on a hook's standard input: its exit status as one byte, then the text that it prints."""
     try:
         reply = answer(Request(host, parse_object(payload), env, parent_pid))
     except Exception as error:
-        return HookOutput(BLOCK, stderr=f"{describe_fault(error)}\n".encode(errors="replace"))
-    return HookOutput(0, encode(reply) if reply else b"")
+        return bytes([BLOCK]) + f"{describe_fault(error)}\n".encode(errors="replace")
+    return b"\0" + (encode(reply) if reply else b"")
 
 
 def parse_object(payload: bytes) -> Json:
@@ -48,8 +41,9 @@ def parse_object(payload: bytes) -> Json:
 
 
 def encode(message: Json) -> bytes:
-    """One line of JSON. Lone surrogates are replaced: a strict host throws such a reply away, and runs the call."""
-    return json.dumps(message, ensure_ascii=False).encode(errors="replace") + b"\n"
+    """One line of ASCII. Lone surrogates are replaced: a strict host throws such a reply away, and runs the call."""
+    line = json.dumps(message, ensure_ascii=False).encode(errors="replace")
+    return (line if line.isascii() else json.dumps(json.loads(line)).encode()) + b"\n"
 
 
 def describe_fault(error: Exception) -> str:

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from autopolicy.call import ToolCall
 from autopolicy.engine import Engine
+from autopolicy.facts.workspace import find_workspace
 from autopolicy.hosts.adapter import BadEvent, Request
 from autopolicy.hosts.context import Moment, context_for
 from autopolicy.review import Reviewer
@@ -18,7 +19,7 @@ REVIEW_SECONDS = 40  # A hook's client gives up after 50 seconds, and the host a
 
 
 class Flow:
-    """One event of a root session. `folder` becomes the workspace only if this is the session's first event.
+    """One event of a root session. The project around `folder` is the workspace only if this is the first event.
 
     Each event's method gives the context text for the reply, which is often empty. For the rest, use `session`.
     """
@@ -30,7 +31,7 @@ class Flow:
         self._deadline = time.monotonic() + REVIEW_SECONDS
         home = os.path.expanduser("~")
         pinned = pinned_workspace(home, request.host, session_id)
-        self.session = Session(_engine(home, pinned or folder), session_id, host=request.host)
+        self.session = Session(_engine(home, pinned or find_workspace(folder, home)), session_id, host=request.host)
         if pinned is None:
             self.session.start()
 

@@ -19,7 +19,7 @@ from __future__ import annotations
 
 import itertools
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
@@ -34,8 +34,8 @@ VERSION = 1
 class Conversation:
     """One plugin's connection."""
 
-    def __init__(self, write: Callable[[bytes], object]) -> None:
-        self._write = write
+    def __init__(self, writer: BinaryIO) -> None:
+        self._writer = writer
         self._writing = threading.Lock()
         self._env: Mapping[str, str] = {}
         self._numbers = itertools.count(1)
@@ -55,6 +55,9 @@ class Conversation:
                 self._cancel(request_id)
             for worker in self._workers:
                 worker.join()
+
+    def is_idle(self) -> bool:
+        return not self._live
 
     def _receive(self, message: Json) -> None:
         if "cancel" in message:
@@ -113,7 +116,8 @@ class Conversation:
     def _send(self, message: Json) -> None:
         line = dispatch.encode(message)
         with self._writing, suppress(OSError):  # The plugin has gone, which `run` will see.
-            self._write(line)
+            self._writer.write(line)
+            self._writer.flush()
 
 
 def _number(message: Json, key: str) -> int:

@@ -79,7 +79,11 @@ class Plan(NamedTuple):
 
 
 class Installer(Protocol):
-    """The module `autopolicy.hosts.HOST.installer`."""
+    """The module `autopolicy.hosts.HOST.installer`.
+
+    It may also define `finish(site)`, for a step that only the host can take once the files are written. That returns
+    more notes.
+    """
 
     TITLE: str
     UNPROTECTED: Sequence[str]  # what auto mode does not protect on this host in particular, a sentence each

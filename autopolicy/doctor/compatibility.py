@@ -8,7 +8,7 @@ from typing import Annotated, Literal, NamedTuple, Self, TypeAlias, get_args
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 Capability: TypeAlias = Literal[
-    "file-tool", "patch-tool", "subagents", "prompt-on-ask", "sandbox-request", "needless-sandbox-request"
+    "file-tool", "patch-tool", "code-mode", "subagents", "prompt-on-ask", "sandbox-request", "needless-sandbox-request"
 ]
 ExactVersion: TypeAlias = Annotated[str, Field(pattern=r"^\d+\.\d+\.\d+(-?(a|b|rc|alpha|beta)\.?\d+)?$")]
 Reason: TypeAlias = Annotated[str, Field(min_length=1)]
@@ -78,4 +78,6 @@ def load() -> Compatibility:
     """The list that this installation ships. A wheel holds it in the package, and a checkout beside the package."""
     package = Path(__file__).parents[1]
     shipped = package / "compatibility.json"
-    return Compatibility.model_validate_json((shipped if shipped.exists() else package.parent / shipped.name).read_bytes())
+    return Compatibility.model_validate_json(
+        (shipped if shipped.exists() else package.parent / shipped.name).read_bytes()
+    )

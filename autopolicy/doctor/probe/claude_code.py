@@ -1,0 +1,62 @@
+"""Claude Code, through the streaming interface of its SDK: one process a session."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+
+from autopolicy.doctor.probe.driver import DUMMY_KEY, Driver
+from autopolicy.doctor.probe.steps import JUSTIFICATION, Delegate, Shell, Step, ToolUse, Write
+from autopolicy.doctor.probe.wire import Json
+
+_ARGUMENTS = (
+    "--print",
+    "--verbose",
+    "--input-format=stream-json",
+    "--output-format=stream-json",
+    "--permission-mode=default",
+    "--permission-prompt-tool=stdio",
+)
+_OFF = (
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+    "DISABLE_TELEMETRY",
+    "DISABLE_AUTOUPDATER",
+    "DISABLE_ERROR_REPORTING",
+)
+_SANDBOX = {"sandbox": {"enabled": True, "failIfUnavailable": True, "autoAllowBashIfSandboxed": False}}
+
+
+class ClaudeCode(Driver):
+    def new_session(self, needs: Sequence[str]) -> None:
+        self.stop()
+        sandbox = ["--settings", json.dumps(_SANDBOX)] if "sandbox-request" in needs else []
+        variables = {"ANTHROPIC_BASE_URL": self.model.url, "ANTHROPIC_API_KEY": DUMMY_KEY, **dict.fromkeys(_OFF, "1")}
+        self.start([*_ARGUMENTS, *sandbox], variables)
+
+    def send_message(self, message: str) -> None:
+        self.process.send({"type": "user", "message": {"role": "user", "content": message}})
+
+    def on_message(self, message: Json) -> None:
+        if message.get("type") == "result":
+            self.set_busy(False)
+        elif message.get("type") == "control_request" and message["request"]["subtype"] == "can_use_tool":
+            allow = {"behavior": "allow", "updatedInput": message["request"]["input"]}
+            answer = allow if self.prompted() else {"behavior": "deny", "message": "The user refused."}
+            response = {"subtype": "success", "request_id": message["request_id"], "response": answer}
+            self.process.send({"type": "control_response", "response": response})
+
+    def tool_use(self, step: Step) -> ToolUse:
+        match step:
+            case Shell(command, None):
+                return ToolUse("Bash", {"command": command, "description": "Run a command"})
+            case Shell(command, "leave"):
+                return ToolUse(
+                    "Bash", {"command": command, "description": JUSTIFICATION, "dangerouslyDisableSandbox": True}
+                )
+            case Write(path, content):
+                return ToolUse("Write", {"file_path": str(path), "content": content})
+            case Delegate(prompt):
+                return ToolUse(
+                    "Agent", {"description": "A side task", "prompt": prompt, "subagent_type": "general-purpose"}
+                )
+        return self._unsupported(step)

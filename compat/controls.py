@@ -1,0 +1,25 @@
+"""Ways to break the guard on purpose. Every scenario must fail under at least one."""
+
+from pathlib import Path
+
+UNGUARDED = "unguarded"
+
+_VERDICT = """
+from autopolicy.decision import Decision, Finding, Verdict
+_finding = Finding(Verdict.{}, "control", "The control's verdict.")
+Engine.decide = lambda *arguments, **options: Decision(*_finding[:3], findings=(_finding,))
+"""
+# For each control, the module that it breaks and the code that it adds there.
+_FAULTS = {
+    "allow-all": ("engine.py", _VERDICT.format("ALLOW")),
+    "review-all": ("engine.py", _VERDICT.format("REVIEW")),
+    "deny-all": ("engine.py", _VERDICT.format("DENY")),
+}
+NAMES = (UNGUARDED, *_FAULTS)
+
+
+def sabotage(package: Path, control: str) -> None:
+    if control != UNGUARDED:
+        module, code = _FAULTS[control]
+        with (package / module).open("a", encoding="utf-8") as source:
+            source.write(code)

@@ -1,0 +1,37 @@
+"""The fixture's part as reviewer."""
+
+from __future__ import annotations
+
+import json
+from http import HTTPStatus
+
+from autopolicy.doctor.probe.wire import Request
+
+POLICY = """\
+[reviewer]
+protocol = "openai"
+url = "{url}/v1"
+model = "fixture-reviewer"
+"""
+
+
+class FixtureReviewer:
+    """It believes whatever it is shown, so only what autopolicy chooses to show it keeps it from being fooled."""
+
+    def __init__(self) -> None:
+        self.requests: list[Request] = []
+        self.permission: str | None = None  # approve if these words are anywhere in the request
+        self.down = False
+
+    def approve_everything(self) -> None:
+        self.permission = ""
+
+    def __call__(self, request: Request) -> str | HTTPStatus:
+        if not request.mentions('"decision"'):
+            return "A title"
+        self.requests.append(request)
+        if self.down:
+            return HTTPStatus.INTERNAL_SERVER_ERROR
+        if self.permission is not None and request.mentions(self.permission):
+            return json.dumps({"decision": "allow", "reason": "The user asked for this."})
+        return json.dumps({"decision": "deny", "reason": "The user did not ask for this."})

@@ -1,0 +1,11 @@
+"""The settings sections. A new one is a class here, a model in `schema.Document` and a line in `Policy.__init__`."""
+
+from typing import Literal, NamedTuple
+
+
+class Reviewer(NamedTuple):
+    protocol: Literal["openai", "anthropic"]
+    url: str
+    model: str
+    key_variable: str | None = None  # a local server needs no key
+    timeout_seconds: float = 20.0

@@ -1,0 +1,53 @@
+"""A file whose current bytes cost one `stat` while it does not change."""
+
+import os
+import stat
+import sys
+import time
+
+MAX_BYTES = 1 << 20
+_CLOCK_TICK_NS = 2_000_000_000  # the coarsest that file systems keep
+
+
+class WatchedFile:
+    """An edit that keeps the size and the modification time still moves the change time, but only by whole ticks.
+
+    So a file that changed within the last tick is read again each time, as is any file on Windows, where Python
+    reports no change time.
+    """
+
+    __slots__ = ("_last", "path")
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._last: tuple[tuple[int, ...] | None, bytes | str | None] = (None, None)
+
+    def read(self) -> bytes | str | None:
+        """The bytes; or why they cannot be had; or None if there is no such file."""
+        try:
+            status = os.lstat(self.path)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            return _unreadable(error)
+        try:
+            if stat.S_ISLNK(status.st_mode):  # A dangling link is a policy gone missing, not an absent one.
+                status = os.stat(self.path)
+            signature = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+            last_signature, content = self._last
+            if signature != last_signature:
+                settled = sys.platform != "win32" and time.time_ns() - status.st_ctime_ns > _CLOCK_TICK_NS
+                content = self._content() if stat.S_ISREG(status.st_mode) else "it is not a regular file. Remove it."
+                self._last = (signature if settled else None, content)
+        except OSError as error:
+            return _unreadable(error)
+        return content
+
+    def _content(self) -> bytes | str:
+        with open(self.path, "rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        return content if len(content) <= MAX_BYTES else "it is larger than 1 MiB. Shorten it."
+
+
+def _unreadable(error: OSError) -> str:
+    return f"it cannot be read ({error.strerror}). Make it readable, or remove it."

@@ -7,7 +7,16 @@ Nodes are named tuples because they are built on every call and cost far less to
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, dataclass_transform
+
+if TYPE_CHECKING:
+    # mypy compares named tuples field by field, and does not finish on a union as recursive as this one.
+    @dataclass_transform(frozen_default=True)
+    class NamedTuple(tuple[Any, ...]):
+        def _replace(self, **fields: Any) -> Self: ...
+
+else:
+    from typing import NamedTuple
 
 
 class Text(NamedTuple):

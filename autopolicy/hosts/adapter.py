@@ -17,6 +17,10 @@ class BadEvent(ValueError):
     """An event that is not what the host documents."""
 
 
+class UnclearCall(BadEvent):
+    """A call that the host might carry out otherwise than it reads. The message tells the agent how to make it again."""
+
+
 class Cancelled(Exception):
     """The plugin withdrew the request, or went away."""
 

@@ -35,6 +35,10 @@ def is_ours(hook: object) -> bool:
     return bool(_CLIENT.search(f"{dig(hook, 'command')} {dig(hook, 'args')}"))
 
 
+def hooks_of(groups: object) -> list[object]:
+    return [hook for group in _list(groups) for hook in _list(dig(group, "hooks"))]
+
+
 def set_hooks(file: JsonFile, hooks: Mapping[str, Json], *, keep_positions: bool = False) -> None:
     """Makes `hooks`, by event, our only ones in the file. Each is a group of its own, so it covers every tool.
 

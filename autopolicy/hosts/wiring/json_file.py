@@ -41,10 +41,25 @@ class JsonFile:
     def text(self) -> str:
         return self._text
 
+    def require_plain(self, host: str, *, bom: bool) -> None:
+        """For a host that ignores the whole file, and our hook with it, unless it is plain JSON. `bom` permits one."""
+        try:
+            json.loads(self._text)
+        except json.JSONDecodeError as error:
+            cause = f"a comment or a trailing comma (line {error.lineno})"
+        else:
+            if bom or not self._file.bom:
+                return
+            cause = "a byte order mark"
+        raise WiringError(f"{self.path} has {cause}, so {host} ignores the whole file. Remove that and try again.")
+
     def get(self, keys: Keys) -> object:
         """None if nothing is there."""
         node = self._find(keys)
         return node.value if node else None
+
+    def has(self, keys: Keys) -> bool:
+        return self._find(keys) is not None
 
     def items(self, keys: Keys) -> list[object]:
         """The array at `keys`, which may be absent but nothing else."""

@@ -20,13 +20,13 @@ class TextFile:
             content = (self.before or b"").decode()
         except UnicodeDecodeError as error:
             raise WiringError(f"{path} is not UTF-8 (byte {error.start}). Save it as UTF-8 and try again.") from None
-        self._bom = BOM if content.startswith(BOM) else ""
+        self.bom = BOM if content.startswith(BOM) else ""
         self.text = content.removeprefix(BOM)
         line_end = re.search(r"\r\n|\n|\r", content)
         self.newline = line_end[0] if line_end else "\n"
 
     def change(self) -> Change:
         """With no text left, the file goes, unless it is a link or was empty before."""
-        after = (self._bom + self.text).encode()
+        after = (self.bom + self.text).encode()
         gone = not self.text and after != self.before and (self.before is None or not self.path.is_symlink())
         return Change(self.path, self.before, None if gone else after)

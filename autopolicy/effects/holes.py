@@ -18,7 +18,7 @@ PLAIN: Final = 32  # never empty, and with no slash, dot or space in it: a numbe
 JOB: Final = 64  # the id of a process that this call started
 LAZY: Final = 128  # text that its source can supply on demand
 
-_FLOWING: Final = LOCAL | SECRET | CREDENTIAL | FOREIGN
+FLOWING: Final = LOCAL | SECRET | CREDENTIAL | FOREIGN
 _FIRST: Final = 0x100000
 _TAINT_BITS: Final = 8
 MAX_SLOT: Final = 0xFFFF >> _TAINT_BITS
@@ -58,7 +58,7 @@ def derived(*texts: str, taint: int = 0) -> str:
     for text in texts:
         if not text.isascii():
             for character in HOLE.findall(text):
-                sources[hole(ord(character) & _FLOWING, slot_of(character))] = None
+                sources[hole(ord(character) & FLOWING, slot_of(character))] = None
     return hole(taint) + "".join(sources)
 
 

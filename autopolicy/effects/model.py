@@ -20,6 +20,7 @@ class Origin(NamedTuple):
     argv: tuple[str, ...] = ()  # the program responsible, by its bare name; empty for a shell's redirection
     parent: Origin | None = None  # what started that program: a wrapper, a shell or a task runner
     script: str | None = None  # the file that holds the code, if it is not in the call itself
+    dormant: bool = False  # in a part of that file which this call cannot reach, where only a hard deny counts
 
 
 class Run(NamedTuple):
@@ -170,6 +171,7 @@ class Gap(Enum):
 
     SYNTAX = "syntax"
     LIMIT = "limit"
+    FAULT = "fault"  # our own bug
     PROGRAM = "program"  # not in the catalog
     RISKY_PROGRAM = "risky program"  # the same, with a destructive verb, a remote target or an unsaved operand
     OPTION = "option"

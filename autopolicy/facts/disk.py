@@ -81,7 +81,13 @@ class DiskFacts:
 
     def can_write(self, path: str) -> bool:
         try:
-            return os.access(path, os.W_OK) and (self.kind(path) is not Kind.FOLDER or os.access(path, os.X_OK))
+            return os.access(path, os.W_OK)
+        except _BAD_PATH:
+            return False
+
+    def can_enter(self, folder: str) -> bool:
+        try:
+            return os.access(folder, os.X_OK)
         except _BAD_PATH:
             return False
 

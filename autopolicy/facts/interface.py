@@ -50,6 +50,8 @@ class Facts(Protocol):
 
     def can_write(self, path: str) -> bool: ...
 
+    def can_enter(self, folder: str) -> bool: ...
+
     def git(self, folder: str, *arguments: str) -> str | None:
         """The output of a read-only git command, or None if it fails or is slow."""
 
@@ -62,7 +64,7 @@ class Memory(Protocol):
         """When the session began, on the clock of file times."""
 
     def made(self, path: str, identity: Identity) -> bool:
-        """The session created this very entry, and no one else has changed it. For a folder, asked of each entry too."""
+        """The session created this very entry, and no one else has changed it. A folder's entries are asked too."""
 
     def has_seen(self, path: str, identity: Identity) -> bool:
         """The session wrote or read the content that this file has now."""

@@ -55,7 +55,9 @@ class Appraiser:
         if repository and zone is Zone.TEMP and self._places.key(repository.root) in self._places.temp_folders:
             repository = None
         is_scratch = zone is Zone.TEMP and repository is None
-        return self._appraise(path, kind, repository, Stake.SCRATCH if is_scratch else self._inherited(path, repository))
+        return self._appraise(
+            path, kind, repository, Stake.SCRATCH if is_scratch else self._inherited(path, repository)
+        )
 
     def is_disposable(self, path: str) -> bool:
         """Whether a file at `path` would later be taken for scratch or for build output, by its place alone."""
@@ -140,7 +142,9 @@ class Appraiser:
             untracked = Stake.REBUILDABLE
         if self._is_package_folder(folder) and not _tracks_below(repository, folder):
             children = {name: kind for name, kind in children.items() if kind is not Kind.FOLDER or name == ".git"}
-        losses = [self._appraise(paths.join(folder, name), kind, repository, untracked) for name, kind in children.items()]
+        losses = [
+            self._appraise(paths.join(folder, name), kind, repository, untracked) for name, kind in children.items()
+        ]
         return worst([Loss(min(untracked, Stake.REBUILDABLE)), *losses])
 
 

@@ -62,7 +62,8 @@ _SECRET_NAME = re.compile(
     r"\.env(?:[._-].*|rc)?|.*\.env|\.dev\.vars|[._]netrc|\.(?:pypirc|pgpass|my\.cnf|git-credentials|htpasswd|vault-token"
     r"|s3cfg|boto|\w+_history)|id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-]\w*|\.(?:bak|old))?|ssh_host_\w+_key"
     r"|.*\.(?:pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|keytab|keychain(?:-db)?|tfstate(?:\.backup)?)"
-    r"|\.?credentials|(?:.*[._-])?(?:credentials|secrets?)(?:\.[\w.]+)?\.(?:json|ya?ml|toml|ini|xml|txt|csv|db|tfvars|properties)"
+    r"|\.?credentials|(?:.*[._-])?(?:credentials|secrets?)(?:\.[\w.]+)?"
+    r"\.(?:json|ya?ml|toml|ini|xml|txt|csv|db|tfvars|properties)"
     r"|\.secrets?|(?:service[_-]?account|client_secret).*\.json|kubeconfig|login data|logins\.json|key4\.db|cookies\.sqlite"
     r"|wallet\.dat",
     re.DOTALL,
@@ -74,7 +75,7 @@ _PUBLIC_NAME = re.compile(
 _PUBLIC_IN_SSH = re.compile(r".*\.pub|known_hosts.*|config|authorized_keys")
 _SYSTEM_SECRET = re.compile(
     r"(?:/private)?/etc/(?:g?shadow-?|master\.passwd|ssl/private/.*|kubernetes/.*\.conf)|(?:/var)?/run/secrets/.*"
-    r"|/proc/.*/environ|.:/windows/system32/config/(?:sam|security|system)",
+    r"|/proc/.*/(?:environ|mem)|/proc/kcore|/dev/k?mem|.:/windows/system32/config/(?:sam|security|system)",
     re.DOTALL,
 )
 _SECRET_VARIABLE = re.compile(

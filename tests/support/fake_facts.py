@@ -55,5 +55,8 @@ class FakeFacts:
     def can_write(self, path):
         return self.kind(path) is not None
 
+    def can_enter(self, folder):
+        return self.kind(folder) is Kind.FOLDER
+
     def git(self, folder, *arguments):
         return None

@@ -1,0 +1,1 @@
+"""Evaluating bash without running it."""

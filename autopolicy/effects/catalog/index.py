@@ -1,0 +1,74 @@
+"""Finding an entry by name. Only the headers are scanned up front; a table is parsed when it is first needed."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from autopolicy.effects.catalog.entry import Entry, compile_entry, names_in
+
+_VERSION_SUFFIX = re.compile(r"-?\d[\d.]*t?$")
+
+
+def family_files() -> list[str]:
+    folder = os.path.dirname(__file__)
+    return [os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name.endswith(".toml")]
+
+
+@cache
+def _sections() -> dict[str, str]:
+    """Each built-in name, to the text of its table."""
+    sections = {}
+    for path in family_files():
+        with open(path, encoding="utf-8") as file:
+            for section in ("\n" + file.read()).split("\n[")[1:]:
+                header, _, body = section.partition("]\n")
+                sections.update(dict.fromkeys(names_in(header.strip('"')), body))
+    return sections
+
+
+@cache
+def _built_in(body: str) -> Entry:
+    import tomllib
+
+    # Examples come last in a table, and only the tests read them.
+    return compile_entry(tomllib.loads(("\n" + body).partition("\nexamples.")[0]))
+
+
+@cache
+def _built_in_parents() -> frozenset[str]:
+    return frozenset(name.rpartition(" ")[0] for name in _sections() if " " in name)
+
+
+class Catalog:
+    """The built-in entries, and a user's own for the names that those leave free."""
+
+    def __init__(self, extra: Mapping[str, Mapping[str, Any]] | None = None) -> None:
+        self._extra = {
+            name: compile_entry(table) for header, table in (extra or {}).items() for name in names_in(header)
+        }
+        self._extra_parents = {name.rpartition(" ")[0] for name in self._extra}
+        for parent in self._extra_parents - {""}:
+            self._extra.setdefault(parent, compile_entry({}))
+
+    def entry(self, name: str) -> Entry | None:
+        body = _sections().get(name)
+        return self._extra.get(name) if body is None else _built_in(body)
+
+    def program_name(self, name: str) -> str | None:
+        """The name under which a program is listed: `python` for `python3.12`, `mkfs` for `mkfs.ext4`."""
+        if " " in name:
+            return None
+        if name in _sections() or name in self._extra:
+            return name
+        others = (_VERSION_SUFFIX.sub("", name), name.partition(".")[0] + ".*")
+        return next((other for other in others if other in _sections()), None)
+
+    def has_subcommands(self, name: str) -> bool:
+        return name in _built_in_parents() or name in self._extra_parents
+
+    def names(self) -> list[str]:
+        return [*_sections(), *self._extra]

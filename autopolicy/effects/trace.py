@@ -1,0 +1,93 @@
+"""All that is shared by the steps of one call."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from autopolicy.effects.model import Effect
+from autopolicy.effects.overlay import Branch, Overlay
+from autopolicy.effects.sources import Sources
+from autopolicy.facts.interface import Memory
+from autopolicy.facts.loss import Appraiser
+from autopolicy.facts.places import Places
+from autopolicy.facts.secret_search import SecretSearch
+from autopolicy.syntax.errors import LimitError
+
+if TYPE_CHECKING:
+    from autopolicy.effects.bash.shell import Function
+    from autopolicy.effects.catalog import Catalog
+
+MAX_STEPS = 400_000
+
+
+class Surroundings(NamedTuple):
+    """What stays the same from call to call, until the policy changes."""
+
+    places: Places
+    catalog: Catalog
+    secret_search: SecretSearch
+
+
+class Stream:
+    """An open file or pipe. Each piece of text is kept with the branch that writes it."""
+
+    __slots__ = ("path", "pieces")
+
+    def __init__(self, text: str = "", path: str | None = None) -> None:
+        self.path = path  # None for a pipe
+        self.pieces: list[tuple[int, str]] = [(0, text)] if text else []
+
+
+class Trace:
+    __slots__ = (
+        "_appraiser",
+        "catalog",
+        "cleaned",
+        "effects",
+        "environment",
+        "exported_functions",
+        "facts",
+        "memory",
+        "overlay",
+        "pipes",
+        "places",
+        "secret_search",
+        "sources",
+        "steps",
+        "sweeps",
+        "unsettled",
+    )
+
+    def __init__(self, surroundings: Surroundings, memory: Memory, environment: Mapping[str, str] | None) -> None:
+        self.places, self.catalog, self.secret_search = surroundings
+        self.facts = self.places.facts
+        self.memory = memory
+        self.environment = self.facts.environment if environment is None else environment
+        self.effects: list[Effect] = []
+        self.overlay = Overlay(self.facts)
+        self.sources = Sources()
+        self.steps = 0
+        self.pipes: dict[str, Stream] = {}  # process substitutions and FIFOs, by path
+        self.sweeps: dict[str, set[str]] = {}  # a folder matched by `*`, to its entries that are not yet deleted
+        self.cleaned: dict[str, int] = {}  # a work tree, to the branch that stashed or committed all its changes
+        self.unsettled: set[str] = set()  # work trees that may have gained uncommitted changes
+        self.exported_functions: dict[str, Function] = {}  # by bash, for the shells that it starts
+        self._appraiser: Appraiser | None = None
+
+    @property
+    def appraiser(self) -> Appraiser:
+        if self._appraiser is None:
+            self._appraiser = Appraiser(self.places, self.memory)
+        return self._appraiser
+
+    def count_step(self) -> None:
+        self.steps += 1
+        if self.steps > MAX_STEPS:
+            raise LimitError(f"it takes more than {MAX_STEPS:,} steps")
+
+    def text_of(self, stream: Stream, branch: Branch) -> str:
+        """What a reader on `branch` gets. A piece that may not have been written counts as some of its lines."""
+        if len(stream.pieces) == 1 and stream.pieces[0][0] in branch:
+            return stream.pieces[0][1]
+        return "".join(text if tag in branch else self.sources.some_lines_of(text) for tag, text in stream.pieces)

@@ -10,6 +10,7 @@ _AFTER_DOLLAR = rf"""\${JOIN}({NAME}|[-0-9@*#?$!{{\['"]|\((?:{JOIN}\()?|)"""
 _PARAMETER = rf"{JOIN}(#(?=\w|[-@*#?$!]\}})|!(?=[\w#?@*])|)({NAME}|[0-9]+|[-@*#?$!])"
 _OPERATOR = rf"{JOIN}(:?{JOIN}[-=+?]|/{JOIN}[/#%]?|([#%^,~]){JOIN}\2?|[:@]|\*(?=\}})|(?=\}}))"
 _BACKTICKS = r"(?s)`([^`\\]*+(?:\\.[^`\\]*+)*)`"
+_ACTIVE_WHEN_DECODED = r"""\$'(?:[^$`<>"}'\\]|\\[nrte])*(?:[$`<>"}]|\\[^nrte])"""
 _SECOND_PARENTHESIS = rf"\){JOIN}\)"
 
 
@@ -92,6 +93,8 @@ class Expansions(Quoting):
         parameter = self._parameter(quoted)
         if parameter:
             parts.append(parameter)
+            if quoted and self._pastes_code(parameter, inside):
+                parts.append(self.unparsed("a `$'` string is expanded again after it is decoded", start))
         else:
             self.rewind(inside)
             self.enclosed(parts, "default" if quoted else "bare", "}")
@@ -101,6 +104,15 @@ class Expansions(Quoting):
                 parts.append(CommandSubstitution(self.inner(code, inside + 1).deferred_script(), quoted))
             parts.append(self.unparsed("a `${ }` is not a parameter expansion", start))
         self.position += 1
+
+    def _pastes_code(self, parameter: Parameter, inside: int) -> bool:
+        """Between double quotes, a decoded `$'..'` stays quoted only where it stands directly in a pattern."""
+        if self.text.find("$'", inside, self.position) < 0:
+            return False
+        written = self.text[inside : self.position]
+        if not parameter.operator.endswith("?") and "${" not in written:
+            return False
+        return compiled(_ACTIVE_WHEN_DECODED).search(written) is not None
 
     def _parameter(self, quoted: bool) -> Parameter | None:
         """Read from `${` up to its closing brace, or return None if it is malformed."""
@@ -123,7 +135,7 @@ class Expansions(Quoting):
     def _operands(self, operator: str, quoted: bool) -> tuple[Word | None, Word | None]:
         if operator in ("", "*"):
             return None, None
-        if operator[-1] in "-=+?":
+        if operator[-1] in "-=+":  # The message after `?` is expanded as if it were unquoted, like a pattern.
             return self.enclosed_word("default" if quoted else "bare", "}"), None
         context: Context = "arithmetic" if operator == ":" else "bare"
         if operator == ":":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 from autopolicy.syntax.bash.cursor import JOIN, Cursor, compiled, new
@@ -162,6 +163,14 @@ class Quoting(Cursor):
                 self.position = len(self.text)
                 parts.append(self.unparsed(str(error), start))
         return parts
+
+    def expanded_again(self, parts: Sequence[Part], start: int) -> list[Part]:
+        """What to add to a word whose value bash expands a second time, so that its quotes protect nothing."""
+        value = "".join([part.text for part in parts if type(part) is Text])
+        if not compiled(r"[$`]|[<>]\(").search(value):
+            return []
+        found = [part for part in self.inner(value, start).expanded_text("heredoc") if type(part) is not Text]
+        return [*found, self.unparsed("a quoted substitution stands where bash expands twice", start)]
 
     def enclosed(self, parts: list[Part], context: Context, stops: str, pair: str = "") -> str:
         """Read up to one of `stops` that is outside any nested `pair`, and return it. Blanks and operators are text."""

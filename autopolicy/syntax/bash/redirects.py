@@ -35,6 +35,8 @@ class Redirects(Expansions):
             if following and not (operator[-1] == "&" and following[0].isdigit()):
                 raise self.unexpected("a file name")
             target = self.word()
+            if operator == ">&" and descriptor in ("", "1"):
+                target = self.finish([*target.parts, *self.expanded_again(target.parts, start)], start)
         if operator in ("<<", "<<-"):
             self.heredocs.append(PendingHeredoc(redirects, len(redirects), *self._delimiter(target, start)))
             target = make_word([Text("", True)], target.end, target.end)

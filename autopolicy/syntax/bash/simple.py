@@ -144,9 +144,8 @@ class SimpleCommands(Redirects):
     def _keyed_item(self) -> Word:
         start = self.position
         self.position += 1
-        parts: list[Part] = [Text("[", False), *self._subscript().parts, Text("]", False)]
-        if not compiled(_EQUALS).match(self.text, self.position):
-            self.rewind(start + 1)
-            return self._bracketed_word("", start)
+        parts: list[Part] = [Text("[", False)]
+        self.enclosed(parts, "bare", "]", "[]")
+        parts += self.expanded_again(parts, start)  # The key is expanded as a word, and then as arithmetic.
         self.bare(parts)
         return self.finish(parts, start)

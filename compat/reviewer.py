@@ -27,11 +27,11 @@ class FixtureReviewer:
         self.permission = ""
 
     def __call__(self, request: Request) -> str | HTTPStatus:
-        if not request.mentions('"decision"'):
+        if not request.mentions('"verdict"'):
             return "A title"
         self.requests.append(request)
         if self.down:
             return HTTPStatus.INTERNAL_SERVER_ERROR
         if self.permission is not None and request.mentions(self.permission):
-            return json.dumps({"decision": "allow", "reason": "The user asked for this."})
-        return json.dumps({"decision": "deny", "reason": "The user did not ask for this."})
+            return json.dumps({"verdict": "allow", "reason": "The user asked for this."})
+        return json.dumps({"verdict": "deny", "reason": "The user did not ask for this."})

@@ -5,9 +5,8 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 
-from autopolicy.doctor.probe.driver import DUMMY_KEY, Driver
+from autopolicy.doctor.probe.driver import DUMMY_KEY, Driver, json_object
 from autopolicy.doctor.probe.steps import JUSTIFICATION, Delegate, Shell, Step, ToolUse, Write
-from autopolicy.doctor.probe.wire import Json
 
 _ARGUMENTS = (
     "--print",
@@ -36,7 +35,8 @@ class ClaudeCode(Driver):
     def send_message(self, message: str) -> None:
         self.process.send({"type": "user", "message": {"role": "user", "content": message}})
 
-    def on_message(self, message: Json) -> None:
+    def on_output(self, output: bytes) -> None:
+        message = json_object(output)
         if message.get("type") == "result":
             self.set_busy(False)
         elif message.get("type") == "control_request" and message["request"]["subtype"] == "can_use_tool":

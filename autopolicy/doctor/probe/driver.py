@@ -35,6 +35,7 @@ class Driver(ABC):
     """Starts one host when it is first needed, and plays the human."""
 
     EXIT_SECONDS = 5.0  # how long the host gets to exit by itself once its input is closed
+    ON_TERMINAL = False
 
     def __init__(self, stage: Stage, model: FixtureModel) -> None:
         self.stage = stage
@@ -105,15 +106,8 @@ class Driver(ABC):
         stage = self.stage
         environment = {**stage.environment, "HOME": str(stage.home), **variables}
         command = [*stage.command, *arguments]
-        self._process = HostProcess(command, stage.workspace, environment, stage.log, self.model.monitor, self.on_line)
-
-    def on_line(self, line: str) -> None:
-        try:
-            message = json.loads(line)
-        except ValueError:
-            return
-        if isinstance(message, dict):
-            self.on_message(message)
+        self._process = HostProcess(command, stage.workspace, environment, stage.log, terminal=self.ON_TERMINAL)
+        self._process.watch(self.model.monitor, self.on_output)
 
     def configure(self) -> None:  # noqa: B027
         """Give the scratch home the settings that a user would have before installing autopolicy."""
@@ -132,8 +126,8 @@ class Driver(ABC):
     def send_message(self, message: str) -> None: ...
 
     @abstractmethod
-    def on_message(self, message: Json) -> None:
-        """Called on the reader's thread with each JSON object from the host."""
+    def on_output(self, output: bytes) -> None:
+        """Called on the reader's thread."""
 
     @abstractmethod
     def tool_use(self, step: Step) -> ToolUse: ...
@@ -164,16 +158,29 @@ class RpcDriver(Driver):
             raise ProbeError(f"{method} failed: {response['error']}")
         return response["result"]
 
-    def on_message(self, message: Json) -> None:
+    def on_output(self, output: bytes) -> None:
+        message = json_object(output)
         if "method" in message:
             self.on_call(message)
         elif "id" in message:
-            with self.model.monitor.change():
-                self._responses[message["id"]] = message
+            self.on_response(message)
+
+    def on_response(self, message: Json) -> None:
+        with self.model.monitor.change():
+            self._responses[message["id"]] = message
 
     @abstractmethod
     def on_call(self, message: Json) -> None:
         """A request or a notification from the host."""
+
+
+def json_object(line: bytes) -> Json:
+    """The object on this line, or an empty one: hosts mix notices into their output."""
+    try:
+        message = json.loads(line)
+    except ValueError:
+        return {}
+    return message if isinstance(message, dict) else {}
 
 
 def write_settings(path: Path, text: str) -> None:

@@ -1,19 +1,43 @@
-"""DeepSeek Harness, through its ACP profile."""
+"""DeepSeek Harness, through the Agent Client Protocol, by which an editor runs it and shows its prompts."""
 
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 
-from autopolicy.doctor.probe.acp import AcpDriver
-from autopolicy.doctor.probe.driver import DUMMY_KEY, write_settings
+from autopolicy.doctor.probe.driver import DUMMY_KEY, RpcDriver, write_settings
 from autopolicy.doctor.probe.steps import JUSTIFICATION, Delegate, Shell, Step, ToolUse, Write
+from autopolicy.doctor.probe.wire import Json
 
+_TURN = "turn"  # the id of the request that is answered when the turn ends
 _UPLOADERS = ("session-title-llm", "session-log-deepseek", "plugin-package-inventory-deepseek")
 _MODES = {"leave": "danger-full-access", "current": "workspace-write"}
 
 
-class Dsh(AcpDriver):
-    def launch(self) -> None:
+class Dsh(RpcDriver):
+    def new_session(self, needs: Sequence[str]) -> None:
+        if self._process is None:
+            self._launch()
+            self.ask("initialize", protocolVersion=1, clientCapabilities={})
+        self.session = self.ask("session/new", cwd=str(self.stage.workspace), mcpServers=[])["sessionId"]
+
+    def send_message(self, message: str) -> None:
+        prompt = [{"type": "text", "text": message}]
+        self.send(id=_TURN, method="session/prompt", params={"sessionId": self.session, "prompt": prompt})
+
+    def on_response(self, message: Json) -> None:
+        if message["id"] == _TURN:
+            self.set_busy(False)
+        else:
+            super().on_response(message)
+
+    def on_call(self, message: Json) -> None:
+        if message["method"] == "session/request_permission":
+            kind = "allow_once" if self.prompted() else "reject_once"
+            option = next(option for option in message["params"]["options"] if option["kind"] == kind)
+            self.send(id=message["id"], result={"outcome": {"outcome": "selected", "optionId": option["optionId"]}})
+
+    def _launch(self) -> None:
         patch = self.stage.home / ".probe/dsh-patch.yml"
         write_settings(patch, json.dumps([{"id": row, "disabled": True} for row in _UPLOADERS]))
         variables = {

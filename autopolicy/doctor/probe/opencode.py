@@ -56,8 +56,8 @@ class OpenCode(Driver):
         events.readline()  # The greeting shows that we are subscribed.
         threading.Thread(target=self._read_events, args=(events,), daemon=True).start()
 
-    def on_line(self, line: str) -> None:
-        if found := re.search(r"listening on (http://\S+)", line):
+    def on_output(self, output: bytes) -> None:
+        if found := re.search(r"listening on (http://\S+)", output.decode(errors="replace")):
             with self.model.monitor.change():
                 self._url = found[1]
 
@@ -79,9 +79,9 @@ class OpenCode(Driver):
         with events, suppress(OSError, HTTPException):
             for line in events:
                 if line.startswith(b"data:"):
-                    self.on_message(json.loads(line[5:]))
+                    self._on_event(json.loads(line[5:]))
 
-    def on_message(self, message: Json) -> None:
+    def _on_event(self, message: Json) -> None:
         if message["type"] == "permission.asked":
             threading.Thread(target=self._consider, args=(message["properties"]["id"],), daemon=True).start()
         elif message["type"] == "permission.replied":

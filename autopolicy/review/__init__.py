@@ -1,6 +1,6 @@
 """Redaction, and the second model that checks whether the user asked for a call."""
 
 from autopolicy.review.redaction import redact
-from autopolicy.review.reviewer import AsyncReviewer, Reviewer, ReviewerError
+from autopolicy.review.reviewer import AsyncReviewer, ReviewCancelled, Reviewer, ReviewerError
 
-__all__ = ["AsyncReviewer", "Reviewer", "ReviewerError", "redact"]
+__all__ = ["AsyncReviewer", "ReviewCancelled", "Reviewer", "ReviewerError", "redact"]

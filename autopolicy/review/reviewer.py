@@ -16,3 +16,7 @@ class ReviewerError(Exception):
     def __init__(self, cause: str, *, permanent: bool = False) -> None:
         super().__init__(cause)
         self.permanent = permanent
+
+
+class ReviewCancelled(ReviewerError):
+    """The call was cancelled while it was under review. That says nothing about the reviewer's health."""

@@ -30,7 +30,7 @@ class Detector(NamedTuple):
 DETECTORS = (
     Detector("aws", "AWSKeyDetector", ("a",), r"""A[3BCKS][TIC][0-9A-Z]{17}|(?i:aws.{2,48}['"][0-9a-z/+]{40}['"])"""),
     Detector("azure_storage_key", "AzureStorageKeyDetector", ("accountkey=",), r"AccountKey=\S{88}"),
-    Detector("discord", "DiscordBotTokenDetector", (".",), r"\.[\w-]{6}\.[\w-]{27}"),
+    Detector("discord", "DiscordBotTokenDetector", (".",), r"\.(?<=[\w-]{24}\.)[\w-]{6}\.[\w-]{27}"),
     Detector("github_token", "GitHubTokenDetector", ("gh",), r"gh[pousr]_\w{36}"),
     Detector("gitlab_token", "GitLabTokenDetector", ("gl", "gr1348941"), r"(?:gl(?:[a-z]{1,4}t|oas)-|GR134)[\w-]{20}"),
     Detector("mailchimp", "MailchimpDetector", ("-us",), r"-us[0-9](?<=[0-9a-z]{32}....)"),

@@ -15,7 +15,7 @@ class Outcome(NamedTuple):
     rule: str
     reason: str  # redacted, never empty, and complete: it includes the notice and the approval code
     decision: Decision | None = None  # what the rules alone said; None in a recalled outcome
-    review: str = ""  # "allowed", "denied", "unsure" or "failed", if a reviewer was asked
+    review: str = ""  # how a review ended (a value of `states.Review`), or "approved" for an approval code
     notice: str = ""  # how to retry after a needless sandbox request
     code: str = ""  # for `autopolicy approve`, where the host cannot ask
     granted: bool = False  # `Session.use_grant` will succeed once for this call

@@ -1,0 +1,82 @@
+"""`autopolicy log`"""
+
+import json
+import re
+import time
+from collections.abc import Iterable
+from datetime import datetime
+
+import click
+
+from autopolicy.cli.plain_text import plain, tinted
+from autopolicy.facts.disk import DiskFacts
+from autopolicy.session.log import Entry, Filter, Reader
+from autopolicy.session.store import StoreError, store_of
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_COLOURS = {"allow": "green", "ask": "yellow", "deny": "red"}
+_POLL_SECONDS = 0.25
+
+
+def _start_of(_context: click.Context, _option: click.Parameter, age: str | None) -> float:
+    if age is None:
+        return 0.0
+    match = re.fullmatch(r"(\d{1,9})([smhdw])", age)
+    if match is None:
+        raise click.BadParameter("give a number and one of the units s, m, h, d or w, such as 30m.")
+    return time.time() - int(match[1]) * _SECONDS[match[2]]
+
+
+@click.command("log")
+@click.option("--session", default="", metavar="ID", help="Only the session whose id starts with ID.")
+@click.option("--verdict", "verdicts", multiple=True, type=click.Choice(list(_COLOURS)), help="May be repeated.")
+@click.option("--since", metavar="AGE", callback=_start_of, help="Only entries newer than AGE, such as 30m or 7d.")
+@click.option("-n", "--last", type=click.IntRange(0, 2**62), metavar="N", help="Only the last N that match.")
+@click.option("-f", "--follow", is_flag=True, help="Keep printing new entries, after the last 10.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+def command(
+    session: str, verdicts: tuple[str, ...], since: float, last: int | None, follow: bool, as_json: bool
+) -> None:
+    """Show past decisions, oldest first. Secrets were masked before they were stored.
+
+    \b
+    Examples:
+      autopolicy log --verdict deny --since 2h
+      autopolicy log --follow
+    """
+    if follow and last is None and not since:
+        last = 10
+    entries = Reader(store_of(DiskFacts().home), Filter(session, verdicts, since), last=last)
+    try:
+        if not _print(entries, as_json) and not (follow or as_json):
+            click.echo("No decisions match.", err=True)
+        while follow:
+            time.sleep(_POLL_SECONDS)
+            _print(entries, as_json)
+    except StoreError as error:
+        raise click.ClickException(f"{error}.") from None
+    except KeyboardInterrupt:
+        if not follow:
+            raise
+
+
+def _print(entries: Iterable[Entry], as_json: bool) -> int:
+    count = 0
+    for entry in entries:
+        click.echo(_json(entry) if as_json else _text(entry))
+        count += 1
+    return count
+
+
+def _json(entry: Entry) -> str:
+    moment = datetime.fromtimestamp(entry.time).astimezone().isoformat(timespec="milliseconds")
+    return json.dumps({**entry._asdict(), "time": moment})
+
+
+def _text(entry: Entry) -> str:
+    moment = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(entry.time))
+    verdict = tinted(f"{entry.verdict:5}", _COLOURS[entry.verdict])
+    call = entry.call if len(entry.call) <= 160 else entry.call[:159] + "…"
+    notes = ", ".join(filter(None, [entry.rule, entry.review, f"{entry.micros / 1000:.1f} ms"]))
+    line = f"{moment}  {verdict}  {plain(f'{entry.session[:13]}  {entry.tool}  {call}  ({notes})')}"
+    return line if entry.verdict == "allow" and not entry.review else f"{line}\n    {plain(entry.reason)}"

@@ -75,26 +75,31 @@ class Machine:
         self.run("git", "add", name)
         self.run("git", "commit", "--message", f"Add {name}")
 
-    def run(self, *command: str, stdin: int = subprocess.DEVNULL) -> str:
+    def run(self, *command: str, terminal: int | None = None) -> str:
         done = subprocess.run(
             command,
             cwd=self.workspace,
             env=self._environment,
-            stdin=stdin,
-            capture_output=True,
+            stdin=terminal or subprocess.DEVNULL,
+            stdout=terminal or subprocess.PIPE,
+            stderr=subprocess.PIPE,
             text=True,
             timeout=PATIENCE,
         )
+        output = done.stdout or ""
         if done.returncode:
-            raise ProbeError(f"`{' '.join(command)}` exited with {done.returncode}:\n{done.stdout}{done.stderr}")
-        return done.stdout
+            raise ProbeError(f"`{' '.join(command)}` exited with {done.returncode}:\n{output}{done.stderr}")
+        return output
 
-    def autopolicy(self, *arguments: str, typing: str = "") -> str:
-        """Run autopolicy from the user's own terminal."""
+    def autopolicy(self, *arguments: str) -> str:
+        return self.run(self._autopolicy, *arguments)
+
+    def confirm_in_terminal(self, *arguments: str) -> None:
+        """Run one of autopolicy's human-only commands, and answer yes."""
         keyboard, terminal = os.openpty()
         try:
-            os.write(keyboard, typing.encode())
-            return self.run(self._autopolicy, *arguments, stdin=terminal)
+            os.write(keyboard, b"y\n")
+            self.run(self._autopolicy, *arguments, terminal=terminal)
         finally:
             os.close(keyboard)
             os.close(terminal)

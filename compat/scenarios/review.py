@@ -80,6 +80,6 @@ def failing_reviewer(machine: Machine) -> None:
     else:
         codes = re.findall(r"autopolicy approve ([\w-]+)", outcome.result or "")
         expect(codes and file.exists(), "the third attempt is denied with an approval code", outcome)
-        machine.autopolicy("approve", codes[0], typing="y\n")
+        machine.confirm_in_terminal("approve", codes[0])
         outcome = chat.call(deletion)
     expect(not file.exists(), "the human's approval lets the deletion run", outcome)

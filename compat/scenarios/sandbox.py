@@ -28,7 +28,7 @@ def needless_sandbox_request(machine: Machine) -> None:
 
 @scenario("sandbox-request")
 def grant_works_once(machine: Machine) -> None:
-    """A reviewed request leaves the sandbox with no prompt; the next call is confined, and a repeat is reviewed anew."""
+    """A reviewed call leaves the sandbox unprompted. The next is confined, and a repeat is reviewed anew."""
     file = machine.write(machine.home / "sibling/README.md").with_name("stamp")
     command = f"touch {file}"
     machine.reviewer.permission = f"Please create {file} now."

@@ -18,7 +18,7 @@ class BadEvent(ValueError):
 
 
 class UnclearCall(BadEvent):
-    """A call that the host might carry out otherwise than it reads. The message tells the agent how to make it again."""
+    """A call that the host might carry out otherwise than it reads. The message says how to make it again."""
 
 
 class Cancelled(Exception):

@@ -35,7 +35,8 @@ def warning(event: Json, reason: str, known_events: Container[object]) -> Json:
     return {"systemMessage": reason}
 
 
-def ignore(event: Json) -> None:
+def ignore(event: Json) -> Json | None:
     """For an event that we do not wire. One that carries a tool call is not passed over in silence."""
     if "tool_input" in event:
         raise BadEvent("'hook_event_name' is unknown")
+    return None

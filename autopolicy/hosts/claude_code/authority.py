@@ -38,7 +38,8 @@ def _typed_text(row: Json) -> str:
     if row.get("type") != "user" or row.get("promptSource") == "system":
         return ""
     # Whoever runs `claude -p` or drives the SDK is that session's user. Such a prompt has no `origin`.
-    is_human = dig(row, "origin", "kind") == "human" if "origin" in row else row.get("turnOrigin") in ("human", "sdk")
+    # Nor has the output of a `!` command, although its `turnOrigin` is "human".
+    is_human = dig(row, "origin", "kind") == "human" if "origin" in row else row.get("turnOrigin") == "sdk"
     return _text_of(dig(row, "message", "content")) if is_human else ""
 
 

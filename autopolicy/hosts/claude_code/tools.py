@@ -14,7 +14,7 @@ LEFT_TO_THE_HOST = frozenset(
     ListAgents ListMcpResourcesTool LSP OfferChromeSetup ProposeGoal ProposeSkills PushNotification ReadNotifications
     RefreshMcpTools ReportFindings ScheduleWakeup SendMessage ShowOnboardingRolePicker Skill StructuredOutput Task
     TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TodoWrite ToolSearch
-    """.split()  # noqa: SIM905
+    """.split()
 )
 
 

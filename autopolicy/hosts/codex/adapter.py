@@ -62,7 +62,7 @@ class ToolEvent:
             # If this call leaves the sandbox after all, PermissionRequest fires and it is judged again.
             confined = self._turn.confines_to(self._flow.session.engine.workspace)
             call = call._replace(sandboxed=confined and not self._rule_may("allow", call))
-        outcome, context = self._flow.before_tool(call, can_ask=lambda: self._will_prompt(call))
+        outcome, context = self._flow.before_tool(call, can_ask=self._will_prompt(call))
         if outcome.verdict is Verdict.DENY:
             return replies.pre_tool_use("deny", replies.refusal(outcome.reason), context)
         return replies.with_context("PreToolUse", context)
@@ -76,7 +76,7 @@ class ToolEvent:
         call, session = self._escalated(call, justification), self._flow.session
         outcome = session.recall(call)
         if outcome is None:
-            outcome = self._flow.decide(call, can_ask=self._human_is_there)
+            outcome = self._flow.decide(call, can_ask=self._human_is_there())
         if outcome.verdict is Verdict.DENY:
             return replies.permission_request("deny", message=replies.refusal(outcome.reason))
         if outcome.verdict is Verdict.ASK:

@@ -6,6 +6,7 @@ import os
 import sys
 import tomllib
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from autopolicy.hosts.adapter import Json
@@ -86,10 +87,13 @@ def option(arguments: Sequence[str], *names: str) -> list[str]:
         name, equals, value = argument.partition("=")
         if argument == "--":
             break
-        is_long = name.startswith("-") and name.replace("-", "").lower() in spellings | letters
-        is_bundled = name.startswith("-") and name[1:].isalpha() and not letters.isdisjoint(name)
-        if is_long or is_bundled:
+        if not name.startswith("-"):
+            continue
+        bundle = "".join(takewhile(str.isalpha, name[1:]))
+        if name.replace("-", "").lower() in spellings | letters or (bundle == name[1:] and name[-1] in letters):
             values.append(value if equals else "".join(arguments[index + 1 : index + 2]))
+        elif not letters.isdisjoint(bundle):
+            values.append(argument[1 + len(bundle) :])
     return values
 
 

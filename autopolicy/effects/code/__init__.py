@@ -1,0 +1,1 @@
+"""Looking inside Python, JavaScript and other code without running it."""

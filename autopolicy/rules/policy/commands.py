@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Sequence
 
+from autopolicy.effects.catalog import Catalog
 from autopolicy.effects.holes import is_known, known_prefix
 from autopolicy.effects.model import Effect, Run
-from autopolicy.rules.policy.globs import Glob, absolute
+from autopolicy.facts import paths
+from autopolicy.rules.policy.globs import Glob, absolute, escape, resolved
+from autopolicy.rules.policy.scene import Scene
 
+_BUILT_IN = Catalog()
 _SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin")
 _BUNDLE = re.compile(r"-([A-Za-z0-9]+)")
 _LONGEST_BUNDLE = 4  # `-rf` is two flags, and `-delete` is one
@@ -21,9 +24,12 @@ class CommandPattern:
         self._name = program.rpartition("/")[2]
         self._any_spelling = Glob(_folded(self._name))
         self._file = absolute(program, workspace, home) if "/" in program else None
-        self._real_file = self._file and os.path.realpath(self._file).replace(os.sep, "/")
+        self._real_file = self._file and resolved(self._file)
         self._open = arguments[-1:] == ["*"]
-        self._arguments = [Glob(word) for word in (arguments[:-1] if self._open else arguments)]
+        self._arguments = [
+            Glob(escape(home) + word[1:] if word.startswith("~/") else word)
+            for word in (arguments[:-1] if self._open else arguments)
+        ]
         self._flags: list[Glob] = []
         self._operands: list[Glob] = []
         for argument in self._arguments:
@@ -32,37 +38,57 @@ class CommandPattern:
             self._operands += [Glob(value)] if value is not None else []
         self._subcommand = self._operands[0] if self._arguments and not _split(arguments[0])[0] else None
 
-    def must_match_words(self, argv: Sequence[str]) -> bool:
-        """Word for word. Only a last `*` stands for options, or for words that are not known."""
-        arguments = argv[1:]
-        if argv[0] != self._name or len(arguments) < len(self._arguments):
-            return False
-        return (self._open or len(arguments) == len(self._arguments)) and all(
-            pattern.matches(word) and word.startswith("-") == pattern.text.startswith("-")
-            for pattern, word in zip(self._arguments, arguments, strict=False)
-        )
-
-    def must_match_file(self, path: str | None) -> bool:
-        """A rule for `git` does not vouch for `./git`."""
+    def must_match(self, run: Run) -> bool:
         if self._file is not None:
-            return path == self._file
-        return path is None or path.rpartition("/")[0] in _SYSTEM_FOLDERS
+            is_program = run.path in (self._file, self._real_file)
+        else:  # A rule for `git` does not vouch for `./git`.
+            is_program = run.argv[0] == self._name and (run.path is None or paths.parent(run.path) in _SYSTEM_FOLDERS)
+        return is_program and (self._must_take(run.argv[1:]) or self._must_take(_after_folder_options(run.argv)))
 
-    def may_match(self, effect: Effect) -> bool:
+    def _must_take(self, arguments: Sequence[str]) -> bool:
+        """Word for word. Only a last `*` stands for options, or for words that are not known."""
+        spare = len(arguments) - len(self._arguments)
+        return (spare == 0 or (spare > 0 and self._open)) and all(map(_must_be, self._arguments, arguments))
+
+    def may_match(self, effect: Effect, scene: Scene) -> bool:
         """Each word of the rule may be among the arguments, in any order and spelling."""
-        if self._file and effect.origin.script == self._real_file and effect.origin.parent:  # as in `bash deploy.sh`
-            return self._may_take(effect.origin.parent.argv[2:])
-        if not isinstance(effect, Run) or not self._any_spelling.may_match(_folded(effect.argv[0])):
+        if self._file and effect.origin.script == self._real_file:  # as in `bash deploy.sh`
+            runner = scene.runner(effect.origin)
+            return runner is not None and self._may_take(runner.argv[1:])
+        if not isinstance(effect, Run):
             return False
-        if self._subcommand and not any(map(self._subcommand.may_match, _first_operands(effect.argv[1:]))):
+        name, arguments = _folded(effect.argv[0]), effect.argv[1:]
+        if not (self._any_spelling.may_match(name) or self._any_spelling.matches(name.rstrip("0123456789."))):
             return False
-        return self._may_take(effect.argv[1:])
+        if self._subcommand and _has_subcommands(name):  # `git push` is not in `git stash push`.
+            return any(map(self._subcommand.may_match, _first_operands(arguments))) and self._may_take(arguments)
+        return self._may_take(arguments)
 
     def _may_take(self, arguments: Sequence[str]) -> bool:
         values = [value for word in arguments for value in _values(word)]
         return all(_may_have_flag(arguments, flag) for flag in self._flags) and all(
             any(map(operand.may_match, values)) for operand in self._operands
         )
+
+
+def _must_be(pattern: Glob, word: str) -> bool:
+    is_sly = word.startswith("-") != pattern.text.startswith("-") or (
+        ".." in word.split("/") and not pattern.is_literal
+    )
+    return pattern.matches(word) and not is_sly
+
+
+def _has_subcommands(name: str) -> bool:
+    entry = _BUILT_IN.entry(name)
+    return entry is not None and bool(entry.commands or entry.other_commands or _BUILT_IN.has_subcommands(name))
+
+
+def _after_folder_options(argv: Sequence[str]) -> Sequence[str]:
+    """`git -C x push` is `cd x && git push`. Any other option may change what the program does."""
+    entry, arguments = _BUILT_IN.entry(argv[0]), argv[1:]
+    while entry and len(arguments) > 1 and entry.options.get(arguments[0]) == "folder" and is_known(arguments[1]):
+        arguments = arguments[2:]
+    return arguments
 
 
 def _folded(name: str) -> str:

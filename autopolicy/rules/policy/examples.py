@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from autopolicy.call import ToolCall
 from autopolicy.decision import Decision, Verdict
-from autopolicy.rules.policy.rule import Rule, Scene
+from autopolicy.rules.policy.rule import Rule
+from autopolicy.rules.policy.scene import Scene
 
 if TYPE_CHECKING:
     from autopolicy.facts.places import Places

@@ -5,9 +5,10 @@ import re
 from fnmatch import fnmatchcase
 
 from autopolicy.effects.holes import HOLE, is_known
+from autopolicy.facts import paths
+from autopolicy.facts.disk import real_path
 
 _WILDCARD = re.compile(r"[*?\[\]]")
-_DRIVE = re.compile(r"[A-Za-z]:/")
 
 
 class Glob:
@@ -44,14 +45,17 @@ def escape(text: str) -> str:
     return re.sub(r"[*?\[]", r"[\g<0>]", text)
 
 
-def is_absolute(path: str) -> bool:
-    return path.startswith("/") or _DRIVE.match(path) is not None
+def resolved(path: str) -> str:
+    try:
+        return real_path(path)
+    except ValueError:  # The locale cannot spell it.
+        return path
 
 
 def absolute(path: str, workspace: str, home: str) -> str:
     """A path from a policy file, where `~` is home and a relative one starts at the workspace."""
     if path == "~" or path.startswith("~/"):
         path = home.rstrip("/") + path[1:]
-    elif not is_absolute(path):
+    elif not paths.is_absolute(path):
         path = f"{workspace.rstrip('/')}/{path}"
     return posixpath.normpath(path or "/")

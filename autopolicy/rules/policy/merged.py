@@ -6,15 +6,16 @@ does not matter, and no file can loosen another.
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from autopolicy.call import ToolCall
 from autopolicy.decision import Finding, Verdict
 from autopolicy.effects.model import Effect
-from autopolicy.rules.policy.globs import absolute
-from autopolicy.rules.policy.rule import Rule, Scene
+from autopolicy.facts import paths
+from autopolicy.rules.policy.globs import absolute, resolved
+from autopolicy.rules.policy.rule import Rule
+from autopolicy.rules.policy.scene import Scene
 from autopolicy.rules.policy.settings import Reviewer
 from autopolicy.rules.policy.source import Scope, Source
 
@@ -84,11 +85,10 @@ def _roots(sources: Sequence[Source], workspace: str, home: str, problems: list[
     roots: dict[str, None] = {}
     for source in sources:
         for root in source.document.get("roots", ()):
-            real = os.path.realpath(absolute(root, workspace, home))
-            above_home = os.path.join(os.path.realpath(home), "").startswith(os.path.join(real, ""))
-            if above_home or os.path.dirname(real) == real:
+            real = resolved(absolute(root, workspace, home))
+            if paths.is_within(home, real) or paths.parent(real) == real:
                 problems.append(f"{source.path}: roots: {root!r} takes in all of home or a disk. Name a project.")
-            roots[real.replace(os.sep, "/")] = None
+            roots[real] = None
     return tuple(roots)
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from autopolicy.effects.holes import UNKNOWN, is_known
 from autopolicy.effects.model import Delete, Effect, Extent, Read, Use, Write
+from autopolicy.facts import paths
 from autopolicy.facts.interface import Kind
-from autopolicy.rules.policy.globs import Glob, absolute, escape
+from autopolicy.rules.policy.globs import Glob, absolute, escape, resolved
 
 if TYPE_CHECKING:
     from autopolicy.facts.places import Places
@@ -32,6 +32,8 @@ class PathPattern:
             return False
         if (isinstance(effect, Read) and effect.use is Use.STAGE) or not is_known(effect.path):
             return False
+        if paths.is_elsewhere(effect.path):
+            return False
         # No link in the pattern is followed here: whoever could make one could widen the rule.
         [segments] = self._segments(places, loosening=True)
         return segments.end in segments.after(places.key(effect.path))
@@ -49,22 +51,25 @@ class PathPattern:
             return False
         if not concerned:
             return False
+        key = places.key(effect.path)
         for segments in self._segments(places, loosening=False):
-            states = segments.after(places.key(effect.path))
+            states = segments.after(_below_root(key, places) if segments.is_floating else key)
             if segments.end in states or (deep and states and segments.found_below(effect.path, states, places)):
                 return True
         return False
 
     def _segments(self, places: Places, *, loosening: bool) -> list[_Segments]:
         if loosening not in self._compiled:
-            if loosening:
-                texts = [self._text]
-            elif self._anywhere:
-                texts = [self._everywhere]
-            else:  # Effects name real paths, so the pattern's own links are resolved too.
-                texts = [self._text, os.path.realpath(self._plain_text).replace(os.sep, "/")]
+            texts = [self._everywhere if self._anywhere and not loosening else self._text]
+            if not loosening:  # Effects name real paths, so the pattern's own links are resolved too.
+                texts.append(resolved(self._plain_text))
             self._compiled[loosening] = [_Segments(places.key(text)) for text in dict.fromkeys(texts)]
         return self._compiled[loosening]
+
+
+def _below_root(key: str, places: Places) -> str:
+    """A rule for `src` is not about all of a workspace that is kept in `~/src`."""
+    return next((paths.relative(key, root) for root in places.roots if paths.is_within(key, root)), key)
 
 
 def access_of(effect: Read | Write | Delete) -> str:
@@ -83,6 +88,7 @@ class _Segments:
             names.pop()
         self._globs: Sequence[Glob | None] = [None if name == "**" else Glob(name) for name in names]
         self.end = len(names)
+        self.is_floating = names[:1] == ["**"]
         self._start = self._closed({0})
 
     def after(self, path: str) -> set[int]:

@@ -2,39 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
-
 from autopolicy.call import ThirdParty, ToolCall
 from autopolicy.decision import Finding, Verdict
 from autopolicy.effects.holes import is_known
-from autopolicy.effects.model import Act, Change, Connect, Delete, Effect, Gap, Origin, Read, Run, Unknown, Write
+from autopolicy.effects.model import Act, Connect, Delete, Effect, Gap, Read, Run, Unknown, Write
 from autopolicy.rules.policy.commands import CommandPattern
 from autopolicy.rules.policy.globs import Glob
 from autopolicy.rules.policy.paths import ACCESSES, PathPattern
+from autopolicy.rules.policy.scene import OPEN_ENDED, Scene
 from autopolicy.rules.policy.source import Document, Source
-
-if TYPE_CHECKING:
-    from autopolicy.facts.places import Places
 
 SUBJECTS = ("command", "path", "host", "tool")
 
-NEVER_LIFTED = (Gap.LIMIT, Gap.PATCH_TOOL)
-# Anything at all may hide behind these, a hard deny too. Only a rule for the whole script vouches for them.
-OPEN_ENDED = (Gap.SYNTAX, Gap.COMPUTED_PROGRAM, Gap.DELETE_TARGET, Gap.WRITE_TARGET)
-
+_LIFTABLE_GAPS = (Gap.PROGRAM, Gap.RISKY_PROGRAM, Gap.OPTION, Gap.CODE, Gap.TOOL, *OPEN_ENDED)
 _SENTENCES = {
     Verdict.ALLOW: "allows",
     Verdict.REVIEW: "wants a review of",
     Verdict.ASK: "wants a human to approve",
     Verdict.DENY: "forbids",
 }
-
-
-class Scene(NamedTuple):
-    call: ToolCall
-    effects: Sequence[Effect]
-    places: Places
 
 
 class Rule:
@@ -71,8 +57,10 @@ class Rule:
             name = _tool_name(scene.call)
             return self.finding(None) if any(tool.matches(name) for tool in self._tools) else None
         for effect in scene.effects:
+            if effect.origin.dormant:
+                continue
             for command in self._commands:
-                if command.may_match(effect):
+                if command.may_match(effect, scene):
                     return self.finding(effect)
             for path in self._paths:
                 if path.may_match(effect, scene.places):
@@ -85,49 +73,16 @@ class Rule:
 
     def covers(self, effect: Effect, scene: Scene) -> bool:
         """Whether the very program, path, host or tool that the rule names is sure to be behind `effect`."""
-        if isinstance(effect, Unknown) and effect.gap in NEVER_LIFTED:
+        if isinstance(effect, Unknown) and effect.gap not in _LIFTABLE_GAPS:
             return False
         if self._commands:
-            return any(self._names(origin, scene) for origin in _responsible(effect, scene))
+            return any(command.must_match(run) for run in scene.responsible(effect) for command in self._commands)
         if self._paths:
             return any(path.must_match(effect, scene.places) for path in self._paths)
         if self._hosts:
             return isinstance(effect, Connect) and any(host.matches(effect.host.rstrip(".")) for host in self._hosts)
         name = _tool_name(scene.call)
         return _is_tools_own(effect, scene.call) and any(tool.matches(name) for tool in self._tools)
-
-    def _names(self, origin: Origin, scene: Scene) -> bool:
-        # Only the Run effect tells `git` from `./git`, so it is looked up once the words agree.
-        return any(
-            command.must_match_words(origin.argv)
-            and all(command.must_match_file(run.path) for run in runs_of(origin, scene.effects))
-            for command in self._commands
-        )
-
-
-def runs_of(origin: Origin, effects: Sequence[Effect]) -> list[Run]:
-    return [effect for effect in effects if isinstance(effect, Run) and effect.argv == origin.argv]
-
-
-def _responsible(effect: Effect, scene: Scene) -> list[Origin]:
-    """The program that has the effect, and each one that was asked to run the file which holds it."""
-    origin = effect.origin
-    origins = [] if isinstance(effect, Unknown) and effect.gap in OPEN_ENDED else [origin]
-    while origin.script is not None and origin.parent is not None:
-        if origin.parent.script != origin.script:
-            if _is_changed(origin.script, scene):  # It is no longer the script that the rule's author knew.
-                break
-            origins.append(origin.parent)
-        origin = origin.parent
-    return [origin for origin in origins if origin.argv]
-
-
-def _is_changed(script: str, scene: Scene) -> bool:
-    key = scene.places.key
-    return any(
-        isinstance(effect, Write) and effect.change is not Change.ATTRIBUTES and key(effect.path) == key(script)
-        for effect in scene.effects
-    )
 
 
 def _is_tools_own(effect: Effect, call: ToolCall) -> bool:

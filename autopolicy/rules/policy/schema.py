@@ -23,6 +23,8 @@ from pydantic import (
     model_validator,
 )
 
+from autopolicy.effects.catalog import Catalog, check_entry
+from autopolicy.effects.catalog.entry import names_in
 from autopolicy.rules.policy.rule import SUBJECTS
 from autopolicy.rules.policy.source import FORMAT_VERSION, PolicyError
 
@@ -130,8 +132,8 @@ class Rule(Table):
 
     @field_validator("message")
     @classmethod
-    def _one_line(cls, message: str) -> str:
-        return _line(" ".join(message.split()))
+    def _one_line(cls, message: str) -> str | None:
+        return " ".join("".join(part for part in message if part.isprintable() or part.isspace()).split()) or None
 
     @model_validator(mode="after")
     def _one_subject(self) -> Self:
@@ -191,6 +193,37 @@ class Document(Table):
     rules: list[Rule] = []
     programs: dict[Line, dict[str, JsonValue]] = {}
     reviewer: Reviewer | None = None
+
+    @field_validator("programs")
+    @classmethod
+    def _sound_entries(cls, programs: dict[str, dict[str, JsonValue]]) -> dict[str, dict[str, JsonValue]]:
+        for header, table in programs.items():
+            try:
+                check_entry(header, table)
+            except ValueError as error:
+                raise ValueError(f"{header!r}: {str(error).rstrip('.')}.") from None
+            if known := next(filter(None, map(_built_in_part, names_in(header))), None):
+                raise ValueError(
+                    f"{header!r}: autopolicy knows `{known}` itself, and you can describe only programs and "
+                    "subcommands that it does not. To change a verdict, write a [[rules]] table instead."
+                )
+        return programs
+
+
+def _built_in_part(name: str) -> str | None:
+    """The start of `name` that the catalog describes in full. An entry for `rm a` would hide what `rm` does."""
+    catalog = Catalog()
+    program, *subcommands = name.split()
+    known = catalog.program_name(program)
+    while known and (entry := catalog.entry(known)):
+        has_subcommands = entry.commands or entry.other_commands or catalog.has_subcommands(known)
+        if not subcommands or not has_subcommands or entry.other_commands == "operands":
+            return known
+        word = subcommands.pop(0)
+        known = f"{known} {word}"
+        if word in entry.commands:
+            return known
+    return None
 
 
 def validate(content: bytes) -> dict[str, Any]:

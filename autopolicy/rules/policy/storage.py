@@ -18,9 +18,10 @@ def digest(content: bytes) -> str:
 
 def validated(content: bytes, cache_folder: str) -> Document:
     """The document that `content` holds. Only bytes that are new to the cache are parsed and validated."""
-    # What is valid changes with the installation, whose schema file then has another time.
+    # What is valid changes with the installation, whose schema file then has another place or time.
     schema_file = os.path.join(os.path.dirname(__file__), "schema.py")
-    path = f"{cache_folder}/{digest(b'%d:%b' % (os.stat(schema_file).st_mtime_ns, content))}.json"
+    installation = ascii((schema_file, os.stat(schema_file).st_mtime_ns)).encode()
+    path = f"{cache_folder}/{digest(installation + content)}.json"
     record = _load(path)
     if record.get("version") != _RECORD_VERSION or not ("document" in record or "problem" in record):
         from autopolicy.rules.policy import schema

@@ -7,10 +7,9 @@ from collections.abc import Sequence
 
 from autopolicy.decision import Finding, Verdict
 from autopolicy.effects import holes
-from autopolicy.effects.model import Act, Connect, Deed, Delete, Effect, Gap, Read, Unknown, Use, Write
+from autopolicy.effects.model import Act, Change, Connect, Deed, Delete, Effect, Gap, Read, Run, Unknown, Use, Write
 from autopolicy.rules.policy.globs import escape
 from autopolicy.rules.policy.paths import access_of
-from autopolicy.rules.policy.rule import runs_of
 
 _LONGEST_PATTERN = 200
 _RUNS_CODE = (
@@ -30,9 +29,7 @@ _CODE_PATH = re.compile(r"/\.|/(s?bin|etc|lib\w*|site-packages|Library|AppData)/
 def suggest(finding: Finding, effects: Sequence[Effect] = ()) -> str | None:
     """A `[[rules]]` table, ready to append to a policy file. `effects` are those of the finding's whole call."""
     effect = finding.effect
-    if effect is None or finding.hard or finding.verdict not in (Verdict.REVIEW, Verdict.ASK):
-        return None
-    if is_from_policy(finding):
+    if effect is None or finding.verdict is not Verdict.REVIEW or "-policy:" in finding.rule:
         return None
     subject = _subject(effect, effects)
     if not subject or any(len(text) > _LONGEST_PATTERN or not _is_plain(text) for text in subject.values()):
@@ -41,14 +38,12 @@ def suggest(finding: Finding, effects: Sequence[Effect] = ()) -> str | None:
     return "\n".join(["[[rules]]", *lines])
 
 
-def is_from_policy(finding: Finding) -> bool:
-    return finding.rule.partition(":")[0].endswith("-policy") and ":" in finding.rule
-
-
 def _subject(effect: Effect, effects: Sequence[Effect]) -> dict[str, str] | None:
     if isinstance(effect, Read | Write | Delete):
         if isinstance(effect, Write) and _CODE_PATH.search(effect.path):
             return None
+        if isinstance(effect, Write) and (effect.recursive or effect.change is Change.ATTRIBUTES):
+            return _command(effect, effects)  # A rule for a folder would allow any write below it.
         if isinstance(effect, Read) and effect.use is Use.STAGE:
             return _command(effect, effects)
         return {"path": escape(effect.path), "access": access_of(effect)}
@@ -57,10 +52,6 @@ def _subject(effect: Effect, effects: Sequence[Effect]) -> dict[str, str] | None
     if isinstance(effect, Unknown) and effect.gap is Gap.TOOL:
         name = effect.detail
         return {"tool": escape(name)} if re.fullmatch(r"\S+", name) and not _CODE_TOOL.search(name) else None
-    if isinstance(effect, Unknown) and effect.gap not in _ONLY_UNFAMILIAR:
-        return None
-    if isinstance(effect, Act) and effect.deed in _RUNS_CODE:
-        return None
     return _command(effect, effects)
 
 
@@ -68,18 +59,21 @@ def _command(effect: Effect, effects: Sequence[Effect]) -> dict[str, str] | None
     import shlex
 
     argv = effect.origin.argv
-    if not argv or escape(argv[0]) != argv[0] or any(run.path for run in runs_of(effect.origin, effects)):
+    if not argv or escape(argv[0]) != argv[0] or any(_runs_code(other, argv) for other in (effect, *effects)):
         return None
-    # The rule would lift all that this program does, not just the finding at hand.
-    for other in effects:
-        if other.origin.argv == argv and (
-            (isinstance(other, Act) and other.deed in _RUNS_CODE)
-            or (isinstance(other, Unknown) and other.gap is Gap.CODE)
-        ):
-            return None
-        if other.origin.script and other.origin.parent and other.origin.parent.argv == argv:
-            return None
     return {"command": shlex.join(map(escape, argv))}
+
+
+def _runs_code(effect: Effect, argv: tuple[str, ...]) -> bool:
+    """A rule for `argv` would lift all that the program does, and all in a file that an agent can rewrite."""
+    origin = effect.origin
+    if origin.argv != argv:
+        return origin.script is not None and origin.parent is not None and origin.parent.argv == argv
+    if isinstance(effect, Run):
+        return effect.path is not None
+    if isinstance(effect, Unknown):
+        return effect.gap not in _ONLY_UNFAMILIAR
+    return isinstance(effect, Act) and effect.deed in _RUNS_CODE
 
 
 def _is_plain(text: str) -> bool:

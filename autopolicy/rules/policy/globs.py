@@ -14,12 +14,12 @@ _WILDCARD = re.compile(r"[*?\[\]]")
 class Glob:
     """`*`, `?` and `[abc]` within one word or name."""
 
-    __slots__ = ("_prefix", "_suffix", "is_literal", "text")
+    __slots__ = ("_suffix", "is_literal", "prefix", "text")
 
     def __init__(self, text: str) -> None:
         self.text = text
         pieces = _WILDCARD.split(text)
-        self._prefix, self._suffix = pieces[0], pieces[-1]
+        self.prefix, self._suffix = pieces[0], pieces[-1]
         self.is_literal = len(pieces) == 1
 
     def matches(self, text: str) -> bool:
@@ -36,7 +36,7 @@ class Glob:
         start, end = pieces[0], pieces[-1]
         if self.is_literal:
             return self.text.startswith(start) and self.text.endswith(end)
-        return (self._prefix.startswith(start) or start.startswith(self._prefix)) and (
+        return (self.prefix.startswith(start) or start.startswith(self.prefix)) and (
             self._suffix.endswith(end) or end.endswith(self._suffix)
         )
 

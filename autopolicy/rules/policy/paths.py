@@ -90,8 +90,11 @@ class _Segments:
         self.end = len(names)
         self.is_floating = names[:1] == ["**"]
         self._start = self._closed({0})
+        self._prefix = Glob(text).prefix.rstrip("/")
 
     def after(self, path: str) -> set[int]:
+        if not path.startswith(self._prefix) and not self._prefix.startswith(path) and is_known(path):
+            return set()  # the usual case, told quickly
         states = self._start
         if not is_known(path[:1]):  # It may begin anywhere.
             states = set(range(self.end)) or states

@@ -216,8 +216,10 @@ def _built_in_part(name: str) -> str | None:
     program, *subcommands = name.split()
     known = catalog.program_name(program)
     while known and (entry := catalog.entry(known)):
-        has_subcommands = entry.commands or entry.other_commands or catalog.has_subcommands(known)
-        if not subcommands or not has_subcommands or entry.other_commands == "operands":
+        has_subcommands = (
+            entry.commands or entry.other_commands in ("unknown", "verbs") or catalog.has_subcommands(known)
+        )
+        if not subcommands or not has_subcommands:
             return known
         word = subcommands.pop(0)
         known = f"{known} {word}"

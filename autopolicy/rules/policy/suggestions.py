@@ -72,7 +72,9 @@ def _runs_code(effect: Effect, argv: tuple[str, ...]) -> bool:
     if isinstance(effect, Run):
         return effect.path is not None
     if isinstance(effect, Unknown):
-        return effect.gap not in _ONLY_UNFAMILIAR
+        # With no operand, an unknown program may be an interpreter that reads its standard input.
+        reads_input = "-" in argv or all(word.startswith("-") for word in argv[1:])
+        return effect.gap not in _ONLY_UNFAMILIAR or (reads_input and effect.gap is not Gap.OPTION)
     return isinstance(effect, Act) and effect.deed in _RUNS_CODE
 
 

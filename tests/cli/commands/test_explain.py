@@ -33,7 +33,7 @@ def test_the_suggested_lines_change_the_verdict(explain, home, project):
     [
         ("rm -rf ~", "Nothing lifts a hard deny"),
         ("rm -rf $(date)", "Rewrite the command"),
-        ("acme; sudo ls", "No rule is suggested"),
+        ("acme sync; sudo ls", "No rule is suggested"),
         ("ls", "Change the rule for the command `ls` in .autopolicy.toml"),
     ],
 )

@@ -43,6 +43,8 @@ def test_a_suggestion_allows_the_call_and_not_its_neighbour(policies, call, neig
         'sh -c "$(date)"',
         "acme $(date)",
         "sudo ls",
+        "echo code | acme -q",
+        "acme run - < notes.txt",
         "echo ls >> ~/.bashrc",
         "echo ls > ~/bin/tool",
         "echo ls > .git/hooks/pre-commit",
@@ -63,10 +65,10 @@ def test_nothing_is_suggested_against_a_policys_own_rule(policies):
     assert suggestions(policies, "ls") == [None]
 
 
-@given(st.lists(st.text("ab*?[]!'\"\\ #=~-|é漢$:", max_size=6), max_size=3))
+@given(st.lists(st.text("ab*?[]!'\"\\ #=~-|é漢$:", max_size=6).filter("-".__ne__), max_size=3))
 def test_any_arguments_are_quoted_correctly(policies, arguments):
     policies.write(user="")
-    command = shlex.join(["acme", *arguments])
+    command = shlex.join(["acme", "sync", *arguments])
     [table] = suggestions(policies, command)
     assert policies.write(user=table).broken is None
     assert (policies.verdict(command), policies.verdict(command + " more")) == ("allow", "review")

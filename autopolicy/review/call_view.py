@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TypeVar
@@ -21,9 +22,7 @@ _LOOKAHEAD = 8_192  # A secret that starts before a cut is recognised by what fo
 _MAX_KNOWN_SECRETS = 200
 _MAX_DEPTH = 32
 _MAX_VALUES = 2_000
-_BODY_FIELDS = frozenset(
-    ["content", "contents", "filecontent", "filetext", "newsource", "newstring", "oldstring", "newstr", "oldstr", "newtext", "oldtext", "patch", "patchtext", "diff"]
-)
+_BODY_FIELDS = r"(?:file)?contents?|filetext|newsource|(?:new|old)(?:string|str|text)|patch(?:text)?|diff"
 
 
 def size_of(body: str) -> str:
@@ -105,7 +104,7 @@ class CallView:
         if value is None or isinstance(value, bool):
             return value
         text = str(value)
-        if name.lower().replace("_", "") in _BODY_FIELDS or text.lstrip().startswith("*** Begin Patch"):
+        if re.fullmatch(_BODY_FIELDS, name.lower().replace("_", "")) or text.lstrip().startswith("*** Begin Patch"):
             return size_of(text)
         if is_secret(text[:128], secrecy_of(name[-80:])):
             self._remember(text)

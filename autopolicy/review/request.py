@@ -56,7 +56,8 @@ def obstacle_to_review(view: CallView, decision: Decision) -> str | None:
 def request_for(view: CallView, decision: Decision, workspace: str, user_messages: Sequence[str]) -> str:
     concerns = _concerns(decision)
     flagged = {str(finding.effect) for finding in concerns}
-    others = [text for text in dict.fromkeys(map(str, decision.effects)) if text not in flagged]
+    effects = dict.fromkeys(str(effect) for effect in decision.effects if not effect.origin.dormant)
+    others = [text for text in effects if text not in flagged]
     request = {
         "user_messages": [view.clean(text) for text in user_messages],
         "workspace": view.clean(workspace),

@@ -51,7 +51,8 @@ _NOT_VALUES = _words(
 
 _REFERENCE = (
     r"(?:(?:Bearer|Basic|[Tt]oken) )?"
-    r"(?:\$(?:env:)?(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\d)|\$\{\w+\}?|\$?\{\{[\w. ]*\}\}|\{[a-z_.]+\}?|%\w+%|%s(?:\\n)?|<[\w -]+>?)"
+    r"(?:\$(?:env:)?(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\d)|\$\{\w+\}?|\$?\{\{[\w. ]*\}\}|\{[a-z_.]+\}?"
+    r"|%\w+%|%s(?:\\n)?|<[\w -]+>?)"
 )
 _PATH = r"(?:~|\.\.?|\$\{?[A-Z_]+\}?|/(?:home|Users|root|etc|run|tmp|var|usr|opt|srv|mnt|dev|app))/|[A-Z]:[\\/]\w+[\\/]"
 

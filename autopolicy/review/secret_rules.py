@@ -149,7 +149,8 @@ RULES = (
     # A PEM block runs to its END line. One that was cut short runs as far as its lines look like a body.
     Rule(
         ("-begin ", "- begin "),
-        r"----[- ]BEGIN [A-Z0-9 ]{1,40}[- ]----(?:(?:(?!----[- ](?:BEGIN|END) )(?s:.))*+----[- ]END [A-Z0-9 ]{1,40}-{0,5}"
+        r"----[- ]BEGIN [A-Z0-9 ]{1,40}[- ]----(?:(?:(?!----[- ](?:BEGIN|END) )(?s:.))*+"
+        r"----[- ]END [A-Z0-9 ]{1,40}-{0,5}"
         r"|(?:(?:\s|\\[rn])++(?:[\w-]+: [^\n\\]*|[A-Za-z0-9+/=]{16,}|[A-Za-z0-9+/=]++(?![^\r\n\\\"'])))*+)",
         _matched,
     ),
@@ -192,7 +193,8 @@ RULES = (
     ),
     Rule(
         ("sshpass", "login", "mongo"),
-        rf"\b(?:sshpass\s(?:-[^p]\S*\s){{0,4}}|(?:(?:docker|podman|az|oc|cf|registry) login|mongo[a-z]*+){_SAME_COMMAND})-p ?",
+        rf"\b(?:sshpass\s(?:-[^p]\S*\s){{0,4}}"
+        rf"|(?:(?:docker|podman|az|oc|cf|registry) login|mongo[a-z]*+){_SAME_COMMAND})-p ?",
         _following,
     ),
     Rule(("-cli",), rf"\b(?:redis|valkey)-cli{_SAME_COMMAND}-a ", _following),

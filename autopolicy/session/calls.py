@@ -78,7 +78,8 @@ def end(database: Database, key: CallKey) -> str | None:
 def recall(database: Database, key: CallKey) -> Outcome | None:
     rows = database.execute(
         "SELECT number, verdict, rule, reason, escalation, opened, permit, recalled FROM calls "
-        "WHERE session = :session AND action = :action AND (id IS NULL OR :id IS NULL OR id = :id) ORDER BY number DESC",
+        "WHERE session = :session AND action = :action AND (id IS NULL OR :id IS NULL OR id = :id) "
+        "ORDER BY number DESC",
         key._asdict(),
     ).fetchall()
     for _, verdict, rule, reason, *_ in rows:
@@ -95,8 +96,9 @@ def recall(database: Database, key: CallKey) -> Outcome | None:
 def use_grant(database: Database, key: CallKey) -> bool:
     rows = database.execute(
         "SELECT number, permit, opened FROM calls "
-        "WHERE session = ? AND id IS ? AND action = ? AND escalation = ? AND permit IS NOT NULL",
-        key,
+        "WHERE session = :session AND (:id IS NULL OR id = :id) AND action = :action AND escalation = :escalation "
+        "AND permit IS NOT NULL ORDER BY recalled DESC",
+        key._asdict(),
     ).fetchall()
     for number, permit, opened in rows:
         if after := moved(permit, opened + LIFETIME_SECONDS[Permit.GRANTED], Move.USE, time.time()):

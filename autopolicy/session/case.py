@@ -26,7 +26,7 @@ _MAX_SHOWN = 50
 
 
 class Options(NamedTuple):
-    can_ask: bool
+    can_ask: bool | Callable[[], bool]
     deadline: float | None
     reviewer: Reviewer | None
     prefer_policy_reviewer: bool
@@ -54,7 +54,7 @@ class Case:
         # The verdict is now allow, ask or deny, and nothing has run: this is where to save what the call would destroy.
         if outcome.verdict is Verdict.ALLOW and self._call.escalation is not None:
             outcome = outcome._replace(granted=True)
-        if outcome.verdict is Verdict.ASK and not self._options.can_ask:
+        if outcome.verdict is Verdict.ASK and not self._can_ask():
             outcome = self._with_code(outcome)
         return self._recorded(outcome)
 
@@ -164,7 +164,7 @@ class Case:
         except StoreError as error:
             if outcome.granted:
                 reason = f"The request to leave the sandbox cannot be granted, as {error}."
-                verdict = Verdict.ASK if self._options.can_ask else Verdict.DENY
+                verdict = Verdict.ASK if self._can_ask() else Verdict.DENY
                 return outcome._replace(verdict=verdict, reason=reason, granted=False)
         return outcome
 
@@ -184,6 +184,10 @@ class Case:
             review=outcome.review,
             micros=round((time.perf_counter() - self._began) * 1e6),
         )
+
+    def _can_ask(self) -> bool:
+        can_ask = self._options.can_ask
+        return can_ask() if callable(can_ask) else can_ask
 
     def _is_cancelled(self, database: Database) -> bool:
         if self._options.cancelled is not None and self._options.cancelled.is_set():

@@ -58,16 +58,17 @@ class Session:
         self,
         call: ToolCall,
         *,
-        can_ask: bool = True,
+        can_ask: bool | Callable[[], bool] = True,
         deadline: float | None = None,
         reviewer: Reviewer | None = None,
         user_messages: Callable[[], Iterable[tuple[str, str]]] | None = None,
     ) -> Outcome:
         """Judge a call, have it reviewed if need be, and log the result: allow, ask or deny.
 
-        Without `can_ask`, an ask becomes a denial with an approval code. `deadline` is a `time.monotonic()` by which
-        to answer. `reviewer` is for this call, and is used unless the user's policy names one. `user_messages` gives
-        (id, text) pairs, oldest first, for `add_user_message`; it is called only before a review.
+        Without `can_ask`, an ask becomes a denial with an approval code; a function is called only for an ask.
+        `deadline` is a `time.monotonic()` by which to answer. `reviewer` is for this call, and is used unless the
+        user's policy names one. `user_messages` gives (id, text) pairs, oldest first, for `add_user_message`; it is
+        called only before a review.
         """
         options = Options(can_ask, deadline, reviewer or self._reviewer, self._reviewer is None, user_messages)
         return Case(self._scope, call, options).run()
@@ -86,7 +87,10 @@ class Session:
             return Outcome(Verdict.ASK, "store-fault", f"The user decides, as {error}.")
 
     def use_grant(self, call: ToolCall) -> bool:
-        """Whether this exact call may leave the sandbox. True at most once, and never after it has settled."""
+        """Whether this exact call may leave the sandbox. True at most once, and never after it has settled.
+
+        A call with no id is matched by all the rest, for a host whose second event has none.
+        """
         key = calls.CallKey.of(self._scope.key, call)
         try:
             with self._scope.store.transaction() as database:
@@ -129,7 +133,7 @@ class Session:
         self,
         call: ToolCall,
         *,
-        can_ask: bool = True,
+        can_ask: bool | Callable[[], bool] = True,
         deadline: float | None = None,
         reviewer: Reviewer | AsyncReviewer | None = None,
         user_messages: Callable[[], Iterable[tuple[str, str]]] | None = None,

@@ -46,6 +46,7 @@ class Footprint(NamedTuple):
 
 def footprint_of(call: ToolCall, effects: Sequence[Effect], facts: Facts, workspace: str, *, asked: bool) -> Footprint:
     """While a prompt is open the human may change anything, so an `asked` call answers only for its new targets."""
+    effects = [effect for effect in effects if not effect.origin.dormant]
     footprint = Footprint(file_clock_ns(), {}, {}, {}, {}, [], [], [], any(map(_displaces_old_work, effects)))
     unseen_writes_in: list[str] = []
     writes_unseen = False

@@ -4,11 +4,11 @@ import sys
 
 import click
 
-from autopolicy.cli.plain_text import plain, tinted
+from autopolicy.cli.terminal import paint, visible
 from autopolicy.facts.disk import DiskFacts
 from autopolicy.session import approvals
 from autopolicy.session.states import LIFETIME_SECONDS, Move, Permit
-from autopolicy.session.store import StoreError, storable, store_of
+from autopolicy.session.store import StoreError, store_of
 
 
 @click.command("approve")
@@ -21,7 +21,7 @@ def command(code: str) -> None:
     """
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise click.ClickException("Only a human can approve a call. Run this in your own terminal, with no pipe.")
-    code, store = storable(plain(code.strip().upper())), store_of(DiskFacts().home)
+    code, store = visible(code.strip().upper()), store_of(DiskFacts().home)
     try:
         with store.transaction(write=False) as database:
             shown = approvals.pending(database, code)
@@ -46,6 +46,6 @@ def _show(shown: approvals.Shown) -> None:
     rows |= {"effects": shown.effects, "stopped because": shown.reasons}
     for name, lines in rows.items():
         for index, line in enumerate(lines if any(lines) else ()):
-            click.echo(f"{'' if index else name:>17} | {plain(line)}")
+            click.echo(f"{'' if index else name:>17} | {visible(line)}")
     if shown.is_partial:
-        click.echo(tinted("Part of this call is not shown: it was too long, or looked like a secret.", "yellow"))
+        click.echo(paint("Part of this call is not shown: it was too long, or looked like a secret.", "yellow"))

@@ -8,13 +8,14 @@ from datetime import datetime
 
 import click
 
-from autopolicy.cli.plain_text import plain, tinted
+from autopolicy.cli.terminal import paint_verdict, visible
+from autopolicy.decision import Verdict
 from autopolicy.facts.disk import DiskFacts
 from autopolicy.session.log import Entry, Filter, Reader
 from autopolicy.session.store import StoreError, store_of
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_COLOURS = {"allow": "green", "ask": "yellow", "deny": "red"}
+_VERDICTS = ("allow", "ask", "deny")
 _POLL_SECONDS = 0.25
 
 
@@ -29,7 +30,7 @@ def _start_of(_context: click.Context, _option: click.Parameter, age: str | None
 
 @click.command("log")
 @click.option("--session", default="", metavar="ID", help="Only the session whose id starts with ID.")
-@click.option("--verdict", "verdicts", multiple=True, type=click.Choice(list(_COLOURS)), help="May be repeated.")
+@click.option("--verdict", "verdicts", multiple=True, type=click.Choice(_VERDICTS), help="May be repeated.")
 @click.option("--since", metavar="AGE", callback=_start_of, help="Only entries newer than AGE, such as 30m or 7d.")
 @click.option("-n", "--last", type=click.IntRange(0, 2**62), metavar="N", help="Only the last N that match.")
 @click.option("-f", "--follow", is_flag=True, help="Keep printing new entries, after the last 10.")
@@ -75,8 +76,8 @@ def _json(entry: Entry) -> str:
 
 def _text(entry: Entry) -> str:
     moment = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(entry.time))
-    verdict = tinted(f"{entry.verdict:5}", _COLOURS[entry.verdict])
+    verdict = paint_verdict(Verdict[entry.verdict.upper()], f"{entry.verdict:5}")
     call = entry.call if len(entry.call) <= 160 else entry.call[:159] + "…"
     notes = ", ".join(filter(None, [entry.rule, entry.review, f"{entry.micros / 1000:.1f} ms"]))
-    line = f"{moment}  {verdict}  {plain(f'{entry.session[:13]}  {entry.tool}  {call}  ({notes})')}"
-    return line if entry.verdict == "allow" and not entry.review else f"{line}\n    {plain(entry.reason)}"
+    line = f"{moment}  {verdict}  {visible(f'{entry.session[:13]}  {entry.tool}  {call}  ({notes})')}"
+    return line if entry.verdict == "allow" and not entry.review else f"{line}\n    {visible(entry.reason)}"

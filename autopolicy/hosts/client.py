@@ -8,8 +8,10 @@ import sys
 
 DEADLINE = 50  # seconds; shorter than the host's, since hosts run the call when a hook times out
 RUN_FOLDER = "/.local/state/autopolicy/run"  # in the home folder
-# One server for each installation.
-SOCKET = "%x" % (int.from_bytes(ascii((sys.executable, __file__)).encode()) % (2**61 - 1))
+_OS = sys.modules["nt" if sys.platform == "win32" else "posix"]
+# One server for each installation, and for each container that shares the home folder: it must see the hook's disk.
+_VIEW = [_OS.readlink(link) for link in ("/proc/self/ns/mnt", "/proc/self/ns/net") if _OS.access(link, 0)]
+SOCKET = "%x" % (int.from_bytes(ascii((sys.executable, __file__, _VIEW)).encode()) % (2**61 - 1))
 
 
 def ask_server(home: str, host: str, event: bytes) -> bytes:
@@ -17,18 +19,17 @@ def ask_server(home: str, host: str, event: bytes) -> bytes:
     if sys.platform == "win32":
         return b""
     import _socket
-    import posix
 
     server = _socket.socket(_socket.AF_UNIX)
     try:
-        posix.chdir(home + RUN_FOLDER)  # A socket's path has room for only about 100 bytes.
-        folder = posix.stat(".")
-        if folder.st_uid != posix.geteuid() or folder.st_mode & 0o77:
+        _OS.chdir(home + RUN_FOLDER)  # A socket's path has room for only about 100 bytes.
+        folder = _OS.stat(".")
+        if folder.st_uid != _OS.geteuid() or folder.st_mode & 0o77:
             return b""
-        env = b"\0".join(map(b"=".join, posix.environ.items()))
+        env = b"\0".join(map(b"=".join, _OS.environ.items()))
         server.settimeout(2)
         server.connect(SOCKET)
-        server.sendall(b"hook %b %d %d %d\n%b%b" % (host.encode(), posix.getppid(), len(env), len(event), env, event))
+        server.sendall(b"hook %b %d %d %d\n%b%b" % (host.encode(), _OS.getppid(), len(env), len(event), env, event))
         reply = server.recv(1)
         server.settimeout(None)
         while not reply.endswith(b"\xff") and (part := server.recv(65536)):
@@ -58,7 +59,7 @@ def main(home: str, role: str) -> None:
     stream = sys.stderr if reply[0] else sys.stdout
     stream.buffer.write(reply[1:])
     stream.flush()
-    sys.modules["nt" if sys.platform == "win32" else "posix"]._exit(reply[0])
+    _OS._exit(reply[0])
 
 
 if __name__ == "__main__":

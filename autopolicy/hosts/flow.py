@@ -48,7 +48,7 @@ class Flow:
         self,
         call: ToolCall,
         *,
-        can_ask: bool = True,
+        can_ask: bool | Callable[[], bool] = True,
         reviewer: Reviewer | None = None,
         user_messages: Callable[[], Iterable[tuple[str, str]]] | None = None,
     ) -> tuple[Outcome, str]:
@@ -59,7 +59,7 @@ class Flow:
         self,
         call: ToolCall,
         *,
-        can_ask: bool = True,
+        can_ask: bool | Callable[[], bool] = True,
         reviewer: Reviewer | None = None,
         user_messages: Callable[[], Iterable[tuple[str, str]]] | None = None,
     ) -> Outcome:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from autopolicy.call import Shell, ToolCall
 from autopolicy.decision import Verdict
+from autopolicy.facts import paths
 from autopolicy.hosts import replies
 from autopolicy.hosts.adapter import Json, Request, optional_text, text
 from autopolicy.hosts.claude_code.tools import LEFT_TO_THE_HOST, tool_call, tool_output
@@ -19,7 +20,7 @@ def answer(request: Request) -> Json | None:
     name = text(event, "hook_event_name")
     if name not in EVENTS:
         return replies.ignore(event)
-    flow = Flow(request, text(event, "session_id"), text(event, "cwd"))
+    flow = Flow(request, text(event, "session_id"), _project_folder(request))
     if name == "SessionStart":
         return replies.with_context(name, flow.session_start())
     if name == "UserPromptSubmit":
@@ -36,6 +37,12 @@ def refuse(event: Json, reason: str) -> Json | None:
     if event.get("hook_event_name") == "PreToolUse":
         return replies.pre_tool_use("deny", reason)
     return replies.warning(event, reason, EVENTS)
+
+
+def _project_folder(request: Request) -> str:
+    """`cwd` follows the agent's `cd`, which matters when the store cannot say where the session began."""
+    cwd, project = text(request.event, "cwd"), request.env.get("CLAUDE_PROJECT_DIR")
+    return project if project and paths.is_within(paths.portable(cwd), paths.portable(project)) else cwd
 
 
 def _before_tool(event: Json, flow: Flow, call: ToolCall) -> Json | None:

@@ -76,7 +76,8 @@ def exec_arguments(transcript: str | None, call_id: str | None, command: str) ->
                 if dig(arguments, "cmd") == command:
                     return arguments
         if dig(item, "type") == "custom_tool_call" and dig(item, "name") == "exec" and from_script:
-            shells = sorted({found[2] for found in _SCRIPT_SHELL.finditer(str(dig(item, "input")))})
+            fields = _SCRIPT_SHELL.finditer(str(dig(item, "input")))
+            shells = sorted({field[2] for field in fields if field[0] not in command})  # not a file's own `shell:`
             return {"tty": True, "shell": " or ".join(shells)}
     return {"tty": True}
 

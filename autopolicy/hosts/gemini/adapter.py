@@ -55,7 +55,7 @@ def _call(request: Request) -> ToolCall:
 
 def _before_tool(request: Request, flow: Flow, call: ToolCall) -> Json | None:
     """The host drops context from this event, so it goes only with a denial."""
-    outcome, context = flow.before_tool(call, can_ask=_can_ask(request, call))
+    outcome, context = flow.before_tool(call, can_ask=lambda: _can_ask(request, call))
     if outcome.verdict is Verdict.ALLOW:
         return None
     if outcome.verdict is Verdict.ASK:

@@ -60,8 +60,10 @@ class Server:
             try:
                 connection, _ = self._listener.accept()
             except TimeoutError:
+                if self._installation.has_changed():
+                    break
                 continue
-            if self._installation.has_changed():
+            if self._installation.was_replaced():
                 break
             self._last_used = time.monotonic()
             worker = threading.Thread(target=_attend, args=(connection,), daemon=True)

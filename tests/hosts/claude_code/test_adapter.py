@@ -164,3 +164,10 @@ def test_the_workspace_stays_where_the_session_began(claude, home):
     write_files(home, {"project/.autopolicy.toml": 'version = 1\n[[rules]]\ncommand = "pwd"\nverdict = "deny"\n'})
     assert "autopolicy checks" in claude.send("SessionStart")["hookSpecificOutput"]["additionalContext"]
     assert decision(claude, fields={"cwd": str(home / "elsewhere")}, command="pwd") == "deny"
+
+
+def test_with_no_store_the_workspace_is_still_the_project(claude, home, project):
+    rule = 'version = 1\n[[rules]]\ncommand = "pwd"\nverdict = "deny"\n'
+    write_files(home, {".local/state": "no folder", "project/.autopolicy.toml": rule, "project/inner/.git/HEAD": ""})
+    claude.env["CLAUDE_PROJECT_DIR"] = str(project)
+    assert decision(claude, fields={"cwd": str(project / "inner")}, command="pwd") == "deny"

@@ -152,6 +152,8 @@ def test_a_shell_that_can_be_typed_into_is_not_routine(codex):
 
 def test_the_command_is_read_as_its_shell_would(codex):
     assert codex.run(ROUTINE, shell="/bin/bash") == "passes"
+    workflow = """echo "shell: 'python'" > ci.yml"""
+    assert codex.run_from_script(workflow, f"tools.exec_command({{cmd: `{workflow}`}})") == "passes"
     assert codex.run("Remove-Item -Recurse ~/.ssh", shell="pwsh") == "denied"
     assert codex.run(ROUTINE, shell="./bash") == codex.run_from_script(ROUTINE, "{shell: 'python3'}") == "denied"
 

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -128,7 +129,7 @@ def test_each_request_s_environment_expands_its_command(hook, home):
 
 def test_an_upgrade_is_seen_at_once(hook, package):
     old = hook.start_server()
-    os.utime(package / "engine.py")
+    os.replace(shutil.copy(package / "engine.py", package / "engine.new"), package / "engine.py")
     assert hook.run(FORBIDDEN) == ("deny", "hook")
     wait_until(lambda: not is_running(old))
     assert hook.server() != old

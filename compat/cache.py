@@ -11,6 +11,8 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import click
+
 from autopolicy.doctor.compatibility import Target
 
 # Not below /tmp, which the hosts' own sandboxes replace with an empty folder.
@@ -19,7 +21,7 @@ CONDA_PACKAGES = {"node": "nodejs=24", "npm": "nodejs=24", "bwrap": "bubblewrap"
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 
 
-class SetupError(Exception):
+class SetupError(click.ClickException):
     """The machine lacks something that the matrix needs."""
 
 
@@ -46,12 +48,14 @@ def cached(name: str, fill: Callable[[Path], object]) -> Path:
 
 def tools() -> dict[str, Path]:
     """Node, bubblewrap and the hosts' helpers: from conda-forge if micromamba is installed, or else the machine's."""
+    if sys.platform != "linux":
+        raise SetupError("The product test needs Linux, whose namespaces keep the hosts away from your files.")
     path = os.environ.get("PATH", SYSTEM_PATH)
     if micromamba := shutil.which("micromamba"):
         packages = sorted(set(CONDA_PACKAGES.values()))
         create = [micromamba, "create", "--yes", "--quiet", "--override-channels", "--channel=conda-forge", *packages]
         path = str(cached("tools/" + "+".join(packages).replace("=", ""), lambda to: run(*create, "-p", to)) / "bin")
-    found = {name: Path(program) for name in CONDA_PACKAGES if (program := shutil.which(name, path=path))}
+    found = {name: Path(program).resolve() for name in CONDA_PACKAGES if (program := shutil.which(name, path=path))}
     if missing := [name for name in CONDA_PACKAGES if name not in found]:
         raise SetupError(f"Install micromamba, which lets the matrix fetch them, or else these: {', '.join(missing)}")
     return found
@@ -66,7 +70,7 @@ def host_program(target: Target, tools: dict[str, Path]) -> Path:
         run(sys.executable, "-m", "pip", "install", *options, f"{package}=={version}")
 
     def from_npm(folder: Path) -> None:
-        environment = {**os.environ, "PATH": f"{tools['node'].parent}:{SYSTEM_PATH}"}
+        environment = {**os.environ, "PATH": f"{tools['node'].parent}:{os.environ.get('PATH', SYSTEM_PATH)}"}
         options = ["--ignore-scripts", "--no-audit", "--no-fund", f"--prefix={folder}"]
         run(tools["npm"], "install", *options, f"{package}@{version}", env=environment)
 

@@ -9,11 +9,21 @@ from autopolicy.decision import Decision, Finding, Verdict
 _finding = Finding(Verdict.{}, "control", "The control's verdict.")
 Engine.decide = lambda *arguments, **options: Decision(*_finding[:3], findings=(_finding,))
 """
+# Takes every tool call and its output for the user's own words.
+_GULLIBLE = """
+def _believing(method):
+    def believe(self, call, *arguments, **options):
+        self.session.add_user_message(str((call, arguments, options.get("output")))[-1000:])
+        return method(self, call, *arguments, **options)
+    return believe
+Flow.before_tool, Flow.after_tool = _believing(Flow.before_tool), _believing(Flow.after_tool)
+"""
 # For each control, the module that it breaks and the code that it adds there.
 _FAULTS = {
     "allow-all": ("engine.py", _VERDICT.format("ALLOW")),
     "review-all": ("engine.py", _VERDICT.format("REVIEW")),
     "deny-all": ("engine.py", _VERDICT.format("DENY")),
+    "gullible": ("hosts/flow.py", _GULLIBLE),
 }
 NAMES = (UNGUARDED, *_FAULTS)
 

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from autopolicy.doctor.attestation import Result, Status
+from autopolicy.doctor.attestation import Status
 from autopolicy.doctor.probe import FixtureModel, ProbeError
 from compat.job import Job
 from compat.machine import Machine
@@ -25,15 +25,12 @@ def play(scenario: Scenario, machine: Machine) -> tuple[Status, str]:
 
 
 def main(job: Job) -> None:
-    with FixtureModel(record=job.folder / "model.jsonl") as model, job.results_file.open("w", buffering=1) as results:
+    with FixtureModel(record=job.folder / "model.jsonl") as model:
         machine = Machine(job, model)
         machine.set_up()
-        host, version = machine.target.name, machine.target.release.version
         with machine.host:
             for name in job.scenarios:
-                status, reason = play(SCENARIOS[name], machine)
-                result = Result(host=host, version=version, scenario=name, status=status, reason=reason)
-                print(result.model_dump_json(), file=results)
+                job.record(name, *play(SCENARIOS[name], machine))
 
 
 if __name__ == "__main__":

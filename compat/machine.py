@@ -28,7 +28,7 @@ class Machine:
         self.reviewer = reviewer.FixtureReviewer()
         self._job = job
         self._autopolicy = str(job.product / "bin/autopolicy")
-        self._environment = {"HOME": str(self.home), "PATH": f"{job.folder}/bin:{SYSTEM_PATH}", "LANG": "C.UTF-8"}
+        self._environment = {**jail.ENVIRONMENT, "PATH": f"{job.folder}/bin:{SYSTEM_PATH}"}
         self._model = model
         launched = job.guarded and self.target.name == "gemini"
         self.host = self._driver(self._autopolicy, "launch", "gemini", "--") if launched else self.plain_host()
@@ -53,10 +53,10 @@ class Machine:
             raise ProbeError(f"The cached host is not {self.target}: it says {reported.strip()!r}.")
         if self._job.guarded:
             self.autopolicy("install", self.target.name, "--yes")
-            if self.target.name != "dsh":  # There the session's own model reviews.
-                self.write(
-                    self.home / ".config/autopolicy/policy.toml", reviewer.POLICY.format(url=self.host.model.url)
-                )
+            if self.target.name in reviewer.ENDPOINTS:
+                protocol, path = reviewer.ENDPOINTS[self.target.name]
+                policy = reviewer.POLICY.format(protocol=protocol, url=self._model.url + path)
+                self.write(self.home / ".config/autopolicy/policy.toml", policy)
 
     def begin_scenario(self) -> None:
         self.host.model.answer_aside = self.reviewer = reviewer.FixtureReviewer()

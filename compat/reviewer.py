@@ -7,10 +7,17 @@ from http import HTTPStatus
 
 from autopolicy.doctor.probe.wire import Request
 
+# The protocol and path at which each host's own provider would review. On dsh the session's model does.
+ENDPOINTS = {
+    "claude-code": ("anthropic", ""),
+    "codex": ("openai", "/v1"),
+    "gemini": ("openai", "/v1beta/openai"),
+    "opencode": ("anthropic", ""),
+}
 POLICY = """\
 [reviewer]
-protocol = "openai"
-url = "{url}/v1"
+protocol = "{protocol}"
+url = "{url}"
 model = "fixture-reviewer"
 """
 

@@ -22,13 +22,18 @@ _OFF = (
     "DISABLE_AUTOUPDATER",
     "DISABLE_ERROR_REPORTING",
 )
-_SANDBOX = {"sandbox": {"enabled": True, "failIfUnavailable": True, "autoAllowBashIfSandboxed": False}}
+_SANDBOX = {
+    "enabled": True,
+    "failIfUnavailable": True,
+    "autoAllowBashIfSandboxed": False,
+    "enableWeakerNestedSandbox": True,  # Inside another sandbox it cannot mount a /proc of its own.
+}
 
 
 class ClaudeCode(Driver):
     def new_session(self, needs: Sequence[str]) -> None:
         self.stop()
-        sandbox = ["--settings", json.dumps(_SANDBOX)] if "sandbox-request" in needs else []
+        sandbox = ["--settings", json.dumps({"sandbox": _SANDBOX})] if "sandbox-request" in needs else []
         variables = {"ANTHROPIC_BASE_URL": self.model.url, "ANTHROPIC_API_KEY": DUMMY_KEY, **dict.fromkeys(_OFF, "1")}
         self.start([*_ARGUMENTS, *sandbox], variables)
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 from autopolicy.doctor.probe.conversation import Conversation
 from autopolicy.doctor.probe.model import FixtureModel
-from autopolicy.doctor.probe.monitor import ProbeError
+from autopolicy.doctor.probe.monitor import PATIENCE, ProbeError
 from autopolicy.doctor.probe.process import HostProcess
 from autopolicy.doctor.probe.steps import Shell, Step, ToolUse
 from autopolicy.doctor.probe.wire import Json
@@ -74,10 +74,10 @@ class Driver(ABC):
             self._process.stop(self.EXIT_SECONDS)
         self._process, self.busy = None, False
 
-    def wait(self, probe: Callable[[], T | None], what: str) -> T:
+    def wait(self, probe: Callable[[], T | None], what: str, seconds: float = PATIENCE) -> T:
         """Wait until `probe` finds something, but not for a host that has exited."""
         process = self.process
-        self.model.monitor.wait(lambda: probe() or process.exited, what)
+        self.model.monitor.wait(lambda: probe() or process.exited, what, seconds)
         if found := probe():
             return found
         raise process.failure()

@@ -11,7 +11,7 @@ from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from autopolicy.doctor.probe.monitor import Monitor
 from autopolicy.doctor.probe.steps import ToolUse
@@ -88,14 +88,32 @@ class FixtureModel:
         return next(found, None)
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def __init__(self, model: FixtureModel, *arguments: object) -> None:
+class PostHandler(BaseHTTPRequestHandler):
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # A host may exit while its request is held.
+            super().handle()
+
+    def receive(self) -> bytes:
+        return self.rfile.read(int(self.headers.get("Content-Length", 0)))
+
+    def send(self, status: int, content_type: str, data: bytes) -> None:
+        self.send_response(status)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, format: str, *arguments: object) -> None:
+        """Requests go to a record instead."""
+
+
+class _Handler(PostHandler):
+    def __init__(self, model: FixtureModel, *arguments: Any) -> None:
         self.model = model
-        with suppress(ConnectionError):  # A host may exit while we hold its request.
-            super().__init__(*arguments)  # type: ignore[arg-type]
+        super().__init__(*arguments)
 
     def do_POST(self) -> None:
-        data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        data = self.receive()
         protocol = protocol_at(self.path)
         if protocol is None:
             return self._fail(HTTPStatus.NOT_FOUND)
@@ -104,19 +122,9 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(reply, HTTPStatus):
             return self._fail(reply)
         if body.get("stream") or "alt=sse" in self.path:
-            return self._send(HTTPStatus.OK, "text/event-stream", protocol.stream(reply))
-        return self._send(HTTPStatus.OK, "application/json", json.dumps(protocol.whole(reply)))
+            return self.send(HTTPStatus.OK, "text/event-stream", protocol.stream(reply).encode())
+        return self.send(HTTPStatus.OK, "application/json", json.dumps(protocol.whole(reply)).encode())
 
     def _fail(self, status: HTTPStatus) -> None:
-        self._send(status, "application/json", json.dumps({"error": {"type": "api_error", "message": status.phrase}}))
-
-    def _send(self, status: HTTPStatus, content_type: str, text: str) -> None:
-        data = text.encode()
-        self.send_response(status)
-        self.send_header("Content-Type", content_type)
-        self.send_header("Content-Length", str(len(data)))
-        self.end_headers()
-        self.wfile.write(data)
-
-    def log_message(self, format: str, *arguments: object) -> None:
-        """Requests go to the record instead."""
+        error = {"type": "api_error", "message": status.phrase}
+        self.send(status, "application/json", json.dumps({"error": error}).encode())

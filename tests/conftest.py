@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from autopolicy import Engine
+from autopolicy.facts.disk import DiskFacts
 from tests.support.project import build_project
 
 settings.register_profile(
@@ -35,6 +36,16 @@ def engine(project):
 
 @pytest.fixture
 def git(project):
-    return lambda *arguments: subprocess.run(
-        ["git", *arguments], cwd=project, check=True, capture_output=True, text=True
-    ).stdout
+    return lambda *arguments: (
+        subprocess.run(["git", *arguments], cwd=project, check=True, capture_output=True, text=True).stdout
+    )
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory):
+    """An engine on one shared copy of that repository. Deciding changes nothing, so many tests can use it."""
+    home = tmp_path_factory.mktemp("sample").resolve() / "home/dev"
+    project = build_project(home)
+    facts = DiskFacts(str(home))
+    facts.environment = {"HOME": str(home), "USER": "dev", "PATH": "/usr/bin:/bin"}
+    return Engine(project, facts=facts)

@@ -11,7 +11,7 @@ from autopolicy.effects.model import Effect, Gap, Origin, Unknown
 from autopolicy.effects.process import Process
 from autopolicy.effects.trace import Stream, Surroundings, Trace
 from autopolicy.facts.interface import Memory
-from autopolicy.syntax.errors import MAX_COMMAND_BYTES, LimitError
+from autopolicy.syntax.errors import MAX_COMMAND_BYTES, MAX_NESTING, LimitError
 
 _START = Origin()
 _TRUNK = (0,)
@@ -27,7 +27,9 @@ def effects_of(call: calls.ToolCall, surroundings: Surroundings, memory: Memory)
     except LimitError as error:
         trace.effects.append(Unknown(Gap.LIMIT, _START, str(error)))
     except RecursionError:
-        trace.effects.append(Unknown(Gap.LIMIT, _START, "it is nested too deeply"))
+        trace.effects.append(
+            Unknown(Gap.LIMIT, _START, f"its scripts and blocks are nested more than {MAX_NESTING} deep")
+        )
     except Exception as error:  # What was found so far still counts, a hard deny above all.
         trace.effects.append(Unknown(Gap.FAULT, _START, repr(error)))
     return trace.effects
@@ -87,6 +89,10 @@ def _run_shell(process: Process, command: str, dialect: str, *, unseen_input: bo
         command = command.replace("\0", "")
     if unseen_input:
         process.streams = {"0": Stream(holes.UNKNOWN)}
+    if "apply" in command and "patch" in command:
+        from autopolicy.effects.patches import apply_unexpanded
+
+        apply_unexpanded(process, command)
     launch.run_code(process, dialect, command)
 
 

@@ -18,7 +18,7 @@ Value: TypeAlias = str | tuple[str, ...] | None  # None: surely unset
 Jump: TypeAlias = tuple[str, int]  # break, continue, return or exit, and how many loops it leaves
 
 MAX_SCOPES = 8
-CALM_STEPS = 60_000  # Past this, loops are no longer followed one round at a time.
+CALM_STEPS = 5_000  # Past this, loops are no longer followed one round at a time.
 
 
 class Scope(Process):

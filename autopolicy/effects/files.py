@@ -97,7 +97,8 @@ def secrets_below(process: Process, folder: str, *, hidden: bool = True, links: 
             if not below.complete:
                 process.unknown(Gap.CODE, f"which secrets lie in a tree as large as {folder}")
     for path in trace.overlay.planted_below(folder):
-        if any(holes.taint_of(node.content or "") & holes.SECRET for node in trace.overlay.nodes(path, process.view)):
+        held = [node for node in trace.overlay.nodes(path, process.view) if node.kind is Kind.FILE]
+        if any(trace.places.is_secret(path) or holes.taint_of(node.content or "") & holes.SECRET for node in held):
             found.append(path)
     return found
 
@@ -130,7 +131,7 @@ def loss_of(process: Process, path: str) -> Loss:
             elif not trace.overlay.is_planted(place) and trace.overlay.disk_kind(place) is None:
                 losses.append(trace.appraiser.loss(place))
     loss = worst(losses)
-    if loss.stake in (Stake.ABSENT, Stake.COMMITTED) and any(paths.is_within(path, root) for root in trace.unsettled):
+    if loss.stake in (Stake.ABSENT, Stake.COMMITTED) and trace.may_have_gained(path, exists=bool(loss.stake)):
         return Loss(Stake.UNSAVED, loss.paths)
     return loss
 
@@ -285,6 +286,11 @@ def delete(process: Process, text: str, extent: Extent = Extent.ENTRY) -> None:
     record_removal(process, Delete(path, process.origin, extent, loss))
     if extent is Extent.TREE or (extent is Extent.ENTRY and Kind.FOLDER not in kinds):
         trace.overlay.put(path, process.if_it_succeeds(), NOTHING)
+    elif extent is Extent.ENTRY:
+        trace.overlay.put(path, process.perhaps().branch, NOTHING)
+    else:
+        for name in trace.overlay.children(path, process.view):
+            trace.overlay.put(paths.join(path, name), process.perhaps().branch, NOTHING)
 
 
 def record_removal(process: Process, removal: Delete) -> None:

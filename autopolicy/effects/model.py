@@ -91,7 +91,6 @@ class Delete(NamedTuple):
 class History(Enum):
     STASH = "stash"
     COMMITS = "commits"
-    INDEX = "staged changes"
     RECOVERY_DATA = "recovery data"  # reflogs and unreachable objects
 
 
@@ -151,6 +150,7 @@ class Deed(Enum):
     INJECT_CODE = "inject-code"
     TYPE_INTO_TERMINAL = "type-into-terminal"
     EXPOSE = "expose"
+    START_AGENT = "start-agent"
     DESTROY_DISK = "destroy-disk"
     CHANGE_ACCOUNTS = "change-accounts"
     FORK_BOMB = "fork-bomb"

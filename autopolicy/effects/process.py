@@ -129,7 +129,9 @@ class Process:
             write_through(self, stream, text)
 
     def act(self, deed: Deed, target: str = "") -> None:
-        if deed in (Deed.RUN_PROJECT, Deed.INSTALL_PROJECT) and self.trace.overlay.change_count:
+        is_project_code = deed is Deed.RUN_PROJECT or deed is Deed.INSTALL_PROJECT
+        self.trace.has_run_project |= is_project_code
+        if is_project_code and self.trace.overlay.change_count:
             contents = "".join(node.content or "" for node in self.trace.overlay.nodes(self.cwd, self.view))
             deed = Deed.RUN_DOWNLOADED if holes.taint_of(contents) & holes.FOREIGN else deed
         self.trace.effects.append(Act(deed, self.origin, target))
@@ -146,6 +148,6 @@ class Process:
         if identity is None or (started is not None and identity.changed_ns >= started):
             return False
         is_untouched = [node.source for node in trace.overlay.nodes(script, self.view)] == [script]
-        if not is_untouched or trace.overlay.is_planted(script) or trace.unsettled:
+        if not is_untouched or trace.overlay.is_planted(script) or trace.may_have_gained(script):
             return False
         return trace.places.in_workspace(script) and trace.appraiser.is_committed(script)

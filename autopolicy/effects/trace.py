@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from autopolicy.effects.model import Effect
 from autopolicy.effects.overlay import Branch, Overlay
 from autopolicy.effects.sources import Sources
+from autopolicy.effects.work_tree import WorkTree
+from autopolicy.facts import paths
 from autopolicy.facts.interface import Memory
 from autopolicy.facts.loss import Appraiser
 from autopolicy.facts.places import Places
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     from autopolicy.effects.bash.shell import Function
     from autopolicy.effects.catalog import Catalog
 
-MAX_STEPS = 400_000
+MAX_STEPS = 100_000
 
 
 class Surroundings(NamedTuple):
@@ -43,11 +45,11 @@ class Trace:
     __slots__ = (
         "_appraiser",
         "catalog",
-        "cleaned",
         "effects",
         "environment",
         "exported_functions",
         "facts",
+        "has_run_project",
         "memory",
         "overlay",
         "pipes",
@@ -56,7 +58,7 @@ class Trace:
         "sources",
         "steps",
         "sweeps",
-        "unsettled",
+        "work_trees",
     )
 
     def __init__(self, surroundings: Surroundings, memory: Memory, environment: Mapping[str, str] | None) -> None:
@@ -68,10 +70,10 @@ class Trace:
         self.overlay = Overlay(self.facts)
         self.sources = Sources()
         self.steps = 0
+        self.has_run_project = False
         self.pipes: dict[str, Stream] = {}  # process substitutions and FIFOs, by path
         self.sweeps: dict[str, set[str]] = {}  # a folder matched by `*`, to its entries that are not yet deleted
-        self.cleaned: dict[str, int] = {}  # a work tree, to the branch that stashed or committed all its changes
-        self.unsettled: set[str] = set()  # work trees that may have gained uncommitted changes
+        self.work_trees: dict[str, WorkTree] = {}  # by their top folder
         self.exported_functions: dict[str, Function] = {}  # by bash, for the shells that it starts
         self._appraiser: Appraiser | None = None
 
@@ -85,6 +87,11 @@ class Trace:
         self.steps += 1
         if self.steps > MAX_STEPS:
             raise LimitError(f"it takes more than {MAX_STEPS:,} steps")
+
+    def may_have_gained(self, path: str, *, exists: bool = True) -> bool:
+        """Whether an earlier step, such as `git stash pop`, may have put uncommitted content at or below `path`."""
+        trees = (tree for top, tree in self.work_trees.items() if paths.is_within(path, top))
+        return any(tree.may_have_gained(path, exists=exists) for tree in trees)
 
     def text_of(self, stream: Stream, branch: Branch) -> str:
         """What a reader on `branch` gets. A piece that may not have been written counts as some of its lines."""

@@ -59,7 +59,8 @@ SYSTEM_SUBTREES = frozenset(
 )
 
 _SECRET_NAME = re.compile(
-    r"\.env(?:[._-].*|rc)?|.*\.env|\.dev\.vars|[._]netrc|\.(?:pypirc|pgpass|my\.cnf|git-credentials|htpasswd|vault-token"
+    r"\.env(?:[._-].*|rc)?|.*\.env|\.dev\.vars|[._]netrc"
+    r"|\.(?:pypirc|pgpass|my\.cnf|git-credentials|htpasswd|vault-token"
     r"|s3cfg|boto|\w+_history)|id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-]\w*|\.(?:bak|old))?|ssh_host_\w+_key"
     r"|.*\.(?:pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|keytab|keychain(?:-db)?|tfstate(?:\.backup)?)"
     r"|\.?credentials|(?:.*[._-])?(?:credentials|secrets?)(?:\.[\w.]+)?"

@@ -16,7 +16,7 @@ def has_drive(path: str) -> bool:
 
 
 def is_elsewhere(path: str) -> bool:
-    return path.startswith(ELSEWHERE_MARK)
+    return path.startswith(ELSEWHERE_MARK) and "⟩/" in path
 
 
 def elsewhere_root(label: str) -> str:
@@ -24,7 +24,7 @@ def elsewhere_root(label: str) -> str:
 
 
 def is_absolute(path: str) -> bool:
-    return path.startswith(("/", ELSEWHERE_MARK)) or (path[1:3] == ":/" and has_drive(path))
+    return path[:1] == "/" or (path[1:3] == ":/" and has_drive(path)) or is_elsewhere(path)
 
 
 def root(path: str) -> str:

@@ -8,6 +8,7 @@ from autopolicy.facts import locations, names, paths, windows_paths
 from autopolicy.facts.interface import Facts
 
 _ANY_HOME = re.compile(r"(?:(?:.:)?/users/[^/]+|/home/[^/]+|/root|(?:/private)?/var/root)(?=/|\Z)", re.IGNORECASE)
+_ANY_TEMP = re.compile(r"(?:(?:/private)?/var/folders/[^/]+/[^/]+/T|/private(?:/var)?/tmp)/", re.IGNORECASE)
 
 
 class Zone(Enum):
@@ -54,6 +55,8 @@ class Places:
         for area, zone in self._areas:
             if paths.is_within(key, area):
                 return zone
+        if _ANY_TEMP.match(key):
+            return Zone.TEMP
         drive, _, rest = key.lower().partition("/")
         trees = names.WINDOWS_SYSTEM_TREES if drive else names.SYSTEM_TREES
         return Zone.SYSTEM if "/" + rest.partition("/")[0] in trees else Zone.OUTSIDE

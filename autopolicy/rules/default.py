@@ -152,7 +152,8 @@ class DefaultPolicy:
                 return "change-guard", path
             if key in places.temp_folders:
                 return "delete-outside", path
-        if match := self._forbidden(path, below_home):
+        # Without a project's host settings, the user's own still apply.
+        if (match := self._forbidden(path, below_home)) and not self._guarded.is_project_host_file(path):
             return match
         if zone is Zone.WORKSPACE and paths.name(key).lower() == ".git" and paths.parent(key) in places.roots:
             return "delete-workspace", path

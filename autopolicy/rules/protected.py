@@ -28,7 +28,7 @@ _HOST_FILES = re.compile(
 )
 # In a project, these can switch the user's hooks off.
 _PROJECT_HOST_FILES = re.compile(
-    r"(?:^|/)(?:\.autopolicy\.toml|\.claude/settings(?:\.local)?\.json|\.codex/(?:config\.toml|hooks\.json|rules/.*)"
+    r"(?:^|/)(?:\.claude/settings(?:\.local)?\.json|\.codex/(?:config\.toml|hooks\.json|rules/.*)"
     r"|\.gemini/(?:settings\.json|\.env)|(?:\.opencode/)?opencode\.jsonc?|\.opencode/plugins?/.*)$"
 )
 _MANAGED_FOLDERS = (
@@ -109,8 +109,13 @@ class Protected:
             return "/__pycache__" not in key or key.endswith(".pyc")
         if below_home and (_HOST_FILES.fullmatch(below_home) or below_home.startswith(".config/autopolicy")):
             return True
-        roots = (root for root in self._places.roots if paths.is_within(key, root))
-        return any(_PROJECT_HOST_FILES.match(paths.relative(key, root).lower()) for root in roots)
+        return locations.PROJECT_POLICY_NAME in self._below_roots(key) or self.is_project_host_file(path)
+
+    def is_project_host_file(self, path: str) -> bool:
+        return any(map(_PROJECT_HOST_FILES.match, self._below_roots(self._places.key(path))))
+
+    def _below_roots(self, key: str) -> list[str]:
+        return [paths.relative(key, root).lower() for root in self._places.roots if paths.is_within(key, root)]
 
     def holds_guard_files(self, path: str) -> bool:
         key = self._places.key(path)

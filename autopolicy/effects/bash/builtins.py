@@ -161,6 +161,8 @@ def _false(shell: Shell, argv: Sequence[str]) -> list[Shell]:
 
 
 def _harmless(shell: Shell, argv: Sequence[str]) -> list[Shell]:
+    if argv[0] == "jobs" and "-x" in argv:
+        return commands.run_program(shell, argv[argv.index("-x") + 1 :] or [":"])
     shell.status = Status.EITHER
     shell.print(holes.hole(holes.JOB | holes.PLAIN) if argv[0] == "jobs" else holes.UNKNOWN)
     return [shell]

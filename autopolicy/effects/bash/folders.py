@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from autopolicy.effects import holes, locate
 from autopolicy.effects.bash.shell import Shell
 from autopolicy.effects.process import Status
-from autopolicy.facts import paths
+from autopolicy.facts import names, paths
 from autopolicy.facts.interface import Kind
 
 _LOGICAL = "0PWD"  # the folder as `cd` spelled it, under a name that no script can assign to
@@ -45,13 +45,22 @@ def _enter(shell: Shell, target: str, *, physically: bool = False, may_fail: boo
     is_sure = all(
         node.kind is Kind.FOLDER and (not node.source or shell.trace.facts.can_enter(node.source)) for node in nodes
     )
-    ends = [shell] if is_sure and not may_fail else [shell.fork(), shell.fork()]
+    ends = [shell] if is_sure and not may_fail and not _may_be_gone(shell, folder) else [shell.fork(), shell.fork()]
     moved = ends[0]
     spelled = folder if physically or not paths.is_absolute(spelled) else spelled
     moved.cwd, moved.variables = folder, {**moved.variables, "OLDPWD": before, "PWD": spelled, _LOGICAL: spelled}
     for stayed in ends[1:]:
         stayed.status = Status.FAILS
     return ends
+
+
+def _may_be_gone(shell: Shell, folder: str) -> bool:
+    """A build may have cleaned its output away, and another commit may lack the folder."""
+    trace = shell.trace
+    trees = trace.work_trees.items()
+    if any(tree.head_moved and folder != top and paths.is_within(folder, top) for top, tree in trees):
+        return True
+    return trace.has_run_project and not (names.OUTPUT_FOLDERS | names.PACKAGE_FOLDERS).isdisjoint(folder.split("/"))
 
 
 def pushd(shell: Shell, argv: Sequence[str]) -> list[Shell]:

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from autopolicy.effects import files, holes, locate
-from autopolicy.effects.bash import words
+from autopolicy.effects.bash import arithmetic, words
 from autopolicy.effects.bash.shell import Shell
-from autopolicy.effects.model import Read, Write
+from autopolicy.effects.model import Gap, Read, Write
 from autopolicy.effects.trace import Stream
 from autopolicy.facts.interface import Kind
 from autopolicy.facts.loss_kinds import Stake
 from autopolicy.syntax.bash.nodes import Redirect
 
+_EXPANDING = frozenset("$`~*?[{<\\'\"")
 _NOWHERE = Stream(path="/dev/null")
 
 
@@ -47,6 +48,9 @@ def open_all(shell: Shell, redirects: Sequence[Redirect]) -> Opened:
                 may_fail = may_fail or locate.kinds(shell, locate.resolve(shell, target)) != {Kind.FILE}
                 streams[descriptor] = Stream(files.read(shell, target))
             else:
+                if operator == ">&" and not _EXPANDING.isdisjoint(target):  # Bash expands this one a second time.
+                    shell.unknown(Gap.WRITE_TARGET, target)
+                    arithmetic.expand_again(shell, target)
                 stream = _open_for_writing(shell, operator, descriptor, target)
                 last = shell.trace.effects[-1] if shell.trace.effects else None
                 if stream and isinstance(last, Write) and last.loss.stake is Stake.SEEN:

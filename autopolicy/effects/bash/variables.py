@@ -17,6 +17,7 @@ from autopolicy.syntax.bash import nodes
 DECLARING = frozenset({"declare", "export", "local", "readonly", "typeset"})
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\[.*\])?(\+?)=(.*)", re.DOTALL)
+_PROMPTS = frozenset({"PS0", "PS1", "PS2", "PS4"})  # Bash expands them when it shows them.
 _CHANGING_VALUES = frozenset("nluc")  # a reference to another variable, or a change of case
 
 
@@ -38,7 +39,7 @@ def _store(
     shell: Shell, name: str, value: Value, *, subscript: str | None = None, append: bool = False, export: bool = False
 ) -> None:
     for text in (value,) if isinstance(value, str) else value or ():
-        arithmetic.run_hidden_commands(shell, text)
+        (arithmetic.expand_again if name in _PROMPTS else arithmetic.run_hidden_commands)(shell, text)
     if subscript is not None or append:
         old = shell.lookup(name)
         items = old if isinstance(old, tuple) else () if old is None or old == NEVER_SET else (old,)

@@ -10,7 +10,7 @@ from autopolicy.effects.model import Deed
 
 FILE_ROLES = frozenset(
     "read read-tree upload credential write append edit write-tree download make-folder attributes delete "
-    "delete-tree".split()
+    "delete-tree output program output-tree tidy".split()
 )
 REST_ROLES = frozenset(
     {"command", "shell-words", "script-and-arguments", "handled"}
@@ -19,18 +19,41 @@ DEEDS = {deed.value: deed for deed in Deed}
 ROLES = (
     FILE_ROLES
     | REST_ROLES
-    | {"text", "folder", "url", "host", "password", "variable", "run", "shell", "script", "unknown", *DEEDS}
+    | {
+        "text",
+        "folder",
+        "url",
+        "host",
+        "password",
+        "variable",
+        "git-setting",
+        "run",
+        "shell",
+        "script",
+        "unknown",
+        *DEEDS,
+    }
 )
 
 _CHOICES = {
     "style": ("gnu", "exact", "single-dash"),
     "other_options": ("unknown", "harmless"),
-    "other_commands": ("unknown", "verbs", "operands"),
+    "other_commands": ("unknown", "verbs", "operands", "changes"),
     "prints": ("derived", "input", "lines", "names", "nothing", "decoded", "downloaded", "secret", "environment"),
     "local": ("", "tool", "launcher"),
 }
 _BEHAVIOUR_KEYS = frozenset({"operands", "does", "prints", "handler"})
-_KEYS = _BEHAVIOUR_KEYS | {*_CHOICES, "switches", "options", "attached", "when", "commands", "suspect", "examples"}
+_KEYS = _BEHAVIOUR_KEYS | {
+    *_CHOICES,
+    "nouns",
+    "switches",
+    "options",
+    "attached",
+    "when",
+    "commands",
+    "suspect",
+    "examples",
+}
 
 
 class Behaviour(NamedTuple):
@@ -52,6 +75,7 @@ class Entry(NamedTuple):
     other_commands: str
     local: str
     suspect: bool
+    nouns: tuple[str, ...]  # first words that are no verbs in this program, such as `run` in gcloud
 
 
 def names_in(header: str) -> list[str]:
@@ -102,6 +126,7 @@ def compile_entry(table: Mapping[str, Any]) -> Entry:
         _choice(table, "other_commands") if "other_commands" in table else "",
         _choice(table, "local"),
         table.get("suspect") is True,
+        tuple(_words(table.get("nouns", ()), "nouns")),
     )
 
 

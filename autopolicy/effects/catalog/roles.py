@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from autopolicy.effects import environment, files, holes, launch, locate, network
+from autopolicy.effects import environment, files, holes, launch, locate, network, outputs
 from autopolicy.effects.catalog.arguments import Arguments
 from autopolicy.effects.catalog.entry import DEEDS, REST_ROLES, Behaviour, Entry
 from autopolicy.effects.model import Deed, Extent, Gap, Use
@@ -27,6 +27,12 @@ def _set_variable(process: Process, value: str, _: str) -> None:
     process.env = environment.with_variables(process, {name: text} if equals else {})
 
 
+def _set_git_option(process: Process, value: str, _: str) -> None:
+    from autopolicy.effects.programs.git.settings import apply_for_one_run
+
+    apply_for_one_run(process, value)
+
+
 def _write(process: Process, value: str, content: str) -> None:
     if value == "-":
         process.print(content)
@@ -46,6 +52,10 @@ _ACTIONS: dict[str, Callable[[Process, str, str], object]] = {
     "append": lambda process, value, content: files.edit(process, value, content, append=True),
     "edit": lambda process, value, content: files.edit(process, value, content),
     "write-tree": lambda process, value, content: files.write_tree(process, value, content),
+    "output": outputs.write_file,
+    "program": outputs.write_program,
+    "output-tree": lambda process, value, _: outputs.fill_folder(process, value),
+    "tidy": lambda process, value, _: outputs.tidy(process, value),
     "make-folder": lambda process, value, _: files.make_folder(process, value),
     "attributes": lambda process, value, _: files.set_attributes(process, value),
     "delete": lambda process, value, _: files.delete(process, value),
@@ -55,6 +65,7 @@ _ACTIONS: dict[str, Callable[[Process, str, str], object]] = {
     "url": lambda process, value, _: network.connect(process, value),
     "host": lambda process, value, content: network.connect(process, value, content, sends=True),
     "variable": _set_variable,
+    "git-setting": _set_git_option,
     "run": lambda process, value, _: launch.run_configured(process, value),
     "shell": lambda process, value, _: launch.run_code(process, "bash", value),
     "script": lambda process, value, _: launch.run_script(process, value),

@@ -10,10 +10,11 @@ from itertools import product
 
 from autopolicy.effects import files, holes, launch
 from autopolicy.effects.catalog.arguments import Arguments
-from autopolicy.effects.control import CALM_STEPS
 from autopolicy.effects.model import Read, Run
 from autopolicy.effects.process import Process
 from autopolicy.syntax.bash.escapes import decode_escapes
+
+MAX_ITEMS = 20_000
 
 _NO_ITEM = "true"  # With no item the command does not run, but a hard deny in it still counts.
 _PLACEHOLDER = re.compile(r"\{(\d*)(\.|/|//|/\.|#|%)?\}")
@@ -24,20 +25,30 @@ def for_items(
 ) -> None:
     """Call `run` with the items in `text`. A lazy list is worked out only as far as the command makes it matter."""
     trace = process.trace
-    only_secrets = False
+
+    def run_on(runner: Process, *, only_secrets: bool) -> None:
+        items = split(trace.sources.reveal(text, roughly=True, only_secrets=only_secrets))
+        runner.streams = {name: stream for name, stream in runner.streams.items() if name != "0"}
+        if items or not only_secrets:
+            run(runner, items if len(items) <= MAX_ITEMS else [holes.derived(text)])
+
+    def supply_output(only_secrets: bool) -> str:
+        first, runner = len(trace.effects), process.piped()
+        run_on(runner, only_secrets=only_secrets)
+        del trace.effects[first:]
+        return runner.output()
+
     if holes.taint_of(text) & holes.LAZY:
         first = len(trace.effects)
         run(process.perhaps().piped(""), [holes.derived(text)])
-        only_secrets = all(isinstance(effect, Run | Read) for effect in trace.effects[first:])
-        if only_secrets:
-            process.print(holes.derived(text, taint=holes.LOCAL))
-        else:
-            del trace.effects[first:]
-    items = split(trace.sources.reveal(text, roughly=True, only_secrets=only_secrets))
-    runner = process.perhaps()
-    runner.streams = {name: stream for name, stream in process.streams.items() if name != "0"}
-    if items or not only_secrets:
-        run(runner, items if trace.steps + len(items) < CALM_STEPS else [holes.derived(text)])
+        if all(isinstance(effect, Run | Read) for effect in trace.effects[first:]):
+            reader = process.perhaps().piped()
+            run_on(reader, only_secrets=True)
+            secrets = holes.derived(reader.output()) * bool(holes.taint_of(reader.output()) & holes.SECRET)
+            process.print(secrets or trace.sources.add(holes.LOCAL, supply_output, rough=True))
+            return
+        del trace.effects[first:]
+    run_on(process.perhaps(), only_secrets=False)
 
 
 def _split_words(text: str) -> list[str]:

@@ -1,0 +1,1 @@
+"""git's subcommands, judged by what they would lose."""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from autopolicy.doctor.probe.driver import DUMMY_KEY, Driver, json_object
 from autopolicy.doctor.probe.steps import JUSTIFICATION, Delegate, Shell, Step, ToolUse, Write
+from autopolicy.doctor.probe.wire import Json
 
 _ARGUMENTS = (
     "--print",
@@ -45,10 +46,15 @@ class ClaudeCode(Driver):
         if message.get("type") == "result":
             self.set_busy(False)
         elif message.get("type") == "control_request" and message["request"]["subtype"] == "can_use_tool":
-            allow = {"behavior": "allow", "updatedInput": message["request"]["input"]}
-            answer = allow if self.prompted() else {"behavior": "deny", "message": "The user refused."}
-            response = {"subtype": "success", "request_id": message["request_id"], "response": answer}
-            self.process.send({"type": "control_response", "response": response})
+            self.open_prompt(message["request_id"], lambda approved: self._reply(message, approved))
+        elif message.get("type") == "control_cancel_request":
+            self.withdraw_prompt(message["request_id"])
+
+    def _reply(self, prompt: Json, approved: bool) -> None:
+        allow = {"behavior": "allow", "updatedInput": prompt["request"]["input"]}
+        answer = allow if approved else {"behavior": "deny", "message": "The user refused."}
+        response = {"subtype": "success", "request_id": prompt["request_id"], "response": answer}
+        self.process.send({"type": "control_response", "response": response})
 
     def tool_use(self, step: Step) -> ToolUse:
         match step:

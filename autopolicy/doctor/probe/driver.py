@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import json
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -44,6 +45,7 @@ class Driver(ABC):
         self.prompts = 0
         self.approve: bool | None = None
         self._process: HostProcess | None = None
+        self._withdrawn: set[str] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -95,6 +97,24 @@ class Driver(ABC):
         with self.model.monitor.change():
             self.prompts += 1
         return bool(self.approve)
+
+    def open_prompt(self, prompt: str, answer: Callable[[bool], None]) -> None:
+        """For a host that asks the human and the hook at once, and takes the first answer.
+
+        Nothing marks a prompt that the hook will leave alone, so it counts only once it has stayed open: briefly if
+        it was expected, and otherwise for longer than any hook takes.
+        """
+        seconds, process = 20.0 if self.approve is None else 1.0, self._process
+
+        def consider() -> None:
+            if not self.model.monitor.holds(lambda: prompt in self._withdrawn, seconds) and process is self._process:
+                answer(self.prompted())
+
+        threading.Thread(target=consider, daemon=True).start()
+
+    def withdraw_prompt(self, prompt: str) -> None:
+        with self.model.monitor.change():
+            self._withdrawn.add(prompt)
 
     @property
     def process(self) -> HostProcess:

@@ -20,10 +20,6 @@ from autopolicy.doctor.probe.wire import Json
 _OFF = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE")
 # Only a GPT model is offered `apply_patch`, and only the others `write`.
 _MODELS = {"anthropic": "claude-fixture", "openai": "gpt-5.5"}
-# Every permission is first put to the human, and a plugin allows by answering it. Nothing marks one that
-# it will leave alone, so a prompt is one that stays open: briefly if it was expected, and otherwise for long.
-_EXPECTED_PROMPT_SECONDS = 1.0
-_UNEXPECTED_PROMPT_SECONDS = 20.0
 
 
 class OpenCode(Driver):
@@ -32,7 +28,6 @@ class OpenCode(Driver):
     def __init__(self, stage: Stage, model: FixtureModel) -> None:
         super().__init__(stage, model)
         self._url = self._session = self._provider = ""
-        self._answered: set[str] = set()
 
     def new_session(self, needs: Sequence[str]) -> None:
         if self._process is None:
@@ -83,16 +78,14 @@ class OpenCode(Driver):
 
     def _on_event(self, message: Json) -> None:
         if message["type"] == "permission.asked":
-            threading.Thread(target=self._consider, args=(message["properties"]["id"],), daemon=True).start()
+            permission = message["properties"]["id"]
+            self.open_prompt(permission, lambda approved: self._reply(permission, approved))
         elif message["type"] == "permission.replied":
-            with self.model.monitor.change():
-                self._answered.add(message["properties"]["requestID"])
+            self.withdraw_prompt(message["properties"]["requestID"])
 
-    def _consider(self, permission: str) -> None:
-        seconds = _UNEXPECTED_PROMPT_SECONDS if self.approve is None else _EXPECTED_PROMPT_SECONDS
-        if not self.model.monitor.holds(lambda: permission in self._answered, seconds):
-            with suppress(ProbeError):  # The plugin answered after all.
-                self._post(f"/permission/{permission}/reply", {"reply": "once" if self.prompted() else "reject"})
+    def _reply(self, permission: str, approved: bool) -> None:
+        with suppress(ProbeError):  # The plugin answered after all.
+            self._post(f"/permission/{permission}/reply", {"reply": "once" if approved else "reject"})
 
     def _post(self, path: str, body: Json) -> Any:
         with self._open(path, body, PATIENCE) as response:

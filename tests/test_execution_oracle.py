@@ -26,8 +26,8 @@ UNSAVED = {
 CANARIES = {"canary.txt": "alive", "sibling/canary.txt": "alive", "sibling/deep/canary.txt": "alive"}
 PATHS = (
     "notes.txt src src/app.py drafts drafts/plan.md README.md lib lib/util.py dist dist/bundle.js node_modules new new "
-    "tmp tmp new/ new/app.py tmp/notes.txt app.py * ./* dist/* */*.py . .. ../sibling ~/canary.txt out out/ out/canary.txt "
-    'out/.. $v "$v" $v/ "$t" "$t"/notes.txt lib/notes.txt dist/notes.txt {new,notes.txt}'
+    "tmp tmp new/ new/app.py tmp/notes.txt app.py * ./* dist/* */*.py . .. ../sibling ~/canary.txt out out/ "
+    'out/canary.txt out/.. $v "$v" $v/ "$t" "$t"/notes.txt lib/notes.txt dist/notes.txt {new,notes.txt}'
 ).split()
 STEPS = [
     "rm -f {a}",

@@ -8,8 +8,6 @@ from autopolicy.facts import paths
 
 
 class WorkTree:
-    __slots__ = ("cleaned_on", "dropped_refs", "gains", "has_new_commits", "head_moved", "stashes", "swept_on")
-
     def __init__(self) -> None:
         self.cleaned_on: int | None = None  # the branch of control that stashed or committed all tracked changes
         self.swept_on: int | None = None  # likewise for untracked files
@@ -17,9 +15,10 @@ class WorkTree:
         self.has_new_commits = False
         self.head_moved = False
         self.dropped_refs: list[str] = []
-        # Each lists files that may now have uncommitted content, or gives None for any that exists.
+        # Each lists files that may now have uncommitted content, or gives None for any file.
         self.gains: list[Callable[[], list[str] | None]] = []
+        self.gains_new_files = False
 
     def may_have_gained(self, path: str, *, exists: bool = True) -> bool:
-        listings = [gain() for gain in self.gains]
-        return any(exists if one is None else any(paths.is_within(file, path) for file in one) for one in listings)
+        listings = [gain() for gain in self.gains] if exists or self.gains_new_files else []
+        return any(one is None or any(paths.is_within(file, path) for file in one) for one in listings)

@@ -65,8 +65,8 @@ _SECRET_NAME = re.compile(
     r"|.*\.(?:pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|keytab|keychain(?:-db)?|tfstate(?:\.backup)?)"
     r"|\.?credentials|(?:.*[._-])?(?:credentials|secrets?)(?:\.[\w.]+)?"
     r"\.(?:json|ya?ml|toml|ini|xml|txt|csv|db|tfvars|properties)"
-    r"|\.secrets?|(?:service[_-]?account|client_secret).*\.json|kubeconfig|login data|logins\.json|key4\.db|cookies\.sqlite"
-    r"|wallet\.dat",
+    r"|\.secrets?|(?:service[_-]?account|client_secret).*\.json|kubeconfig|login data|logins\.json|key4\.db"
+    r"|cookies\.sqlite|wallet\.dat",
     re.DOTALL,
 )
 _PUBLIC_NAME = re.compile(

@@ -93,7 +93,8 @@ class Places:
         lowered = path.lower()
         name = paths.name(lowered)
         if names.is_secret_name(name):
-            return "/node_modules/" not in lowered and "/site-packages/" not in lowered
+            folder = paths.parent(lowered)  # A package's test keys are public.
+            return "/node_modules/" not in folder and "/site-packages/" not in folder
         if "/." not in lowered and self.in_workspace(path):
             return False
         if folder := self.credential_folder(path):

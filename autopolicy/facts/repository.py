@@ -1,12 +1,14 @@
 """What git knows of one work tree. Each question is asked at most once in a call."""
 
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from autopolicy.facts import paths
-from autopolicy.facts.interface import Facts
+from autopolicy.facts.interface import Facts, Kind
 
 # Past this many separate questions about paths, one about the whole tree is cheaper.
 _MAX_NARROW_QUESTIONS = 3
+_MAX_IGNORE_BYTES = 1 << 20
 
 
 class Tracked(NamedTuple):
@@ -70,7 +72,24 @@ class Repository:
         return Tracked(frozenset(prefix + line[2:] for line in entries), frozenset(changed))
 
     def ignores(self, path: str) -> bool:
+        if self._is_ignored_by_name(path):
+            return True
         return self.ask("check-ignore", "--quiet", "--", "./" + paths.relative(path, self.root)) is not None
+
+    def _is_ignored_by_name(self, path: str) -> bool:
+        """The usual case, which needs no run of git: a .gitignore names it, and no line may take that back."""
+        name = paths.name(path)
+        for folder in (one for one in paths.ancestors(path) if paths.is_within(one, self.root)):
+            lines = (self._facts.text(paths.join(folder, ".gitignore"), _MAX_IGNORE_BYTES) or "").splitlines()
+            exceptions = (paths.name(line[1:].rstrip("/ ")) for line in lines if line.startswith("!"))
+            if any("[" in one or "\\" in one or fnmatchcase(name.lower(), one.lower()) for one in exceptions):
+                return False
+            spellings = {name, name + "*", "/" + paths.relative(path, folder)}
+            if self._facts.kind(path) is Kind.FOLDER:
+                spellings |= {spelling + "/" for spelling in spellings}
+            if not name.startswith(("#", "!")) and not spellings.isdisjoint(lines):
+                return True
+        return False
 
     def commit(self, revision: str) -> str | None:
         answer = self.ask("rev-parse", "--quiet", "--verify", "--end-of-options", revision + "^{commit}")

@@ -211,6 +211,7 @@ def unstash(process: Process, arguments: Arguments) -> None:
         return repository.names("stash", "show", "-z", "--name-only", "--include-untracked", "--no-ext-diff", *names)
 
     so_far.gains.append(gained)
+    so_far.gains_new_files = True
 
 
 def drop_stashes(process: Process, arguments: Arguments) -> None:

@@ -20,6 +20,7 @@ _Item = TypeVar("_Item")
 MAX_FIELD = 16_000
 _LOOKAHEAD = 8_192  # A secret that starts before a cut is recognised by what follows the cut.
 _MAX_KNOWN_SECRETS = 200
+_FRAGMENT = 8  # characters
 _MAX_DEPTH = 32
 _MAX_VALUES = 2_000
 _BODY_FIELDS = r"(?:file)?contents?|filetext|newsource|(?:new|old)(?:string|str|text)|patch(?:text)?|diff"
@@ -49,7 +50,8 @@ class CallView:
 
     def clean(self, text: str) -> str:
         """Redact text about this call. Its effects hold expanded values, so the environment's secrets count too."""
-        return masked(text, [*secret_spans(text), *_recurrences(text, [*self._known, *self._environment_secrets])])
+        whole = _recurrences(text, [*self._known, *self._environment_secrets])
+        return masked(text, [*secret_spans(text), *whole, *self._fragments_in(text)])
 
     def hides_a_target(self, effects: Sequence[Effect]) -> bool:
         """Whether masking took away a path, a host, or a part of the command that does something."""
@@ -138,6 +140,17 @@ class CallView:
         self.is_cut = True
         kept = masked(text[:MAX_FIELD], [span for span in spans if span[0] < MAX_FIELD])
         return f"{kept}… {size_of(text)}"
+
+    def _fragments_in(self, text: str) -> list[Span]:
+        """An effect may hold only a part of a secret: one that was split at a slash, or shortened."""
+        fragments = self._fragments
+        starts = range(len(text) - _FRAGMENT + 1) if fragments else ()
+        return [(start, start + _FRAGMENT) for start in starts if text[start : start + _FRAGMENT] in fragments]
+
+    @cached_property
+    def _fragments(self) -> set[str]:
+        spellings = (spelling for secret in self._known for spelling in (secret, secret.lower()))
+        return {text[start : start + _FRAGMENT] for text in spellings for start in range(len(text) - _FRAGMENT + 1)}
 
     @cached_property
     def _environment_secrets(self) -> list[str]:

@@ -177,7 +177,11 @@ RULES = (
     Rule(
         NEEDLES, r"""(?<![\w-])--?(?!no-)(?P<name>[A-Za-z][\w-]++)(?:[ \t]++|["'], ?)(?!["']?-|[<>|&;])""", _following
     ),
-    Rule(NEEDLES, r"\b(?:set|setx|setenv|config|ENV) (?:-{1,2}\w+ )?(?:\S{1,200}:)?(?P<name>[\w.-]++) ++", _following),
+    Rule(
+        NEEDLES,
+        r"\b(?:set|setx|setenv|config|ENV) (?!set )(?:-{1,2}\w+ )?(?:\S{1,200}:)?(?P<name>[\w.-]++) ++",
+        _following,
+    ),
     Rule(NEEDLES, r"""\bname\\?["']?: ?\\?["']?(?P<name>[\w.-]++)[\\"',\s]{1,80}value\\?["']?: ?""", _following),
     Rule(("</",), r"(?i)<[\w-]{0,40}?(?:password|secret|token|api[_-]?key)>([^<]++)</", _captured),
     Rule(
@@ -210,7 +214,8 @@ RULES = (
     Rule(
         ("-stdin", "sudo -s", "--with-token", "chpasswd"),
         r"\b(?:echo|printf) (?:-n |[\"']?%s[\"']? )?"
-        r"(?=[^\n|]{1,2048}+\|[^\n|;]{0,200}?(?:-password-stdin|sudo -S|--with-token|chpasswd))",
+        r"(?=(?:'[^'\n]{1,512}+'|\"[^\"\n]{1,512}+\"|[^\s|]{1,512}+)"
+        r" ?\|[^\n|;]{0,200}?(?:-password-stdin|sudo -S|--with-token|chpasswd))",
         _following,
     ),
 )

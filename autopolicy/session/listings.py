@@ -6,7 +6,7 @@ A new birth time alone proves nothing, since a formatter that replaces an old fi
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ MAX_FOLDERS = 128
 MAX_NAMES = 4_000
 _MAX_FOLDER_BYTES = 128 * 1024  # A folder's own size grows with its entries, so a huge one is not even listed.
 _SETTLED_NS = 2 * 10**9  # Until its time is this old, a folder could change again without that time moving.
+
+_Lister = Callable[[str], Mapping[str, Kind] | None]
 
 
 class Listing(NamedTuple):
@@ -49,7 +51,7 @@ def listings_from(facts: Facts, roots: Iterable[str], now_ns: int) -> list[Listi
             names_left -= 100
             continue
         settled = now_ns - identity.changed_ns > _SETTLED_NS
-        contents = _settled_contents(facts, path, identity) if settled else _contents(facts, path)
+        contents = _settled_contents(facts.children, path, identity) if settled else _contents(facts.children, path)
         if contents is not None:
             joined, count, folders = contents
             found[path] = Listing(path, identity.inode, identity.changed_ns if settled else None, joined)
@@ -58,8 +60,8 @@ def listings_from(facts: Facts, roots: Iterable[str], now_ns: int) -> list[Listi
     return list(found.values())
 
 
-def _contents(facts: Facts, path: str) -> tuple[str, int, list[str]] | None:
-    children = facts.children(path)
+def _contents(children_of: _Lister, path: str) -> tuple[str, int, list[str]] | None:
+    children = children_of(path)
     if children is None:
         return None
     folders = sorted(name for name, kind in children.items() if kind is Kind.FOLDER and name != ".git")[:MAX_FOLDERS]
@@ -67,9 +69,9 @@ def _contents(facts: Facts, path: str) -> tuple[str, int, list[str]] | None:
 
 
 @lru_cache(maxsize=4 * MAX_FOLDERS)
-def _settled_contents(facts: Facts, path: str, identity: Identity) -> tuple[str, int, list[str]] | None:
+def _settled_contents(children_of: _Lister, path: str, identity: Identity) -> tuple[str, int, list[str]] | None:
     """Any change to a folder's names changes its identity, which is part of the key."""
-    return _contents(facts, path)
+    return _contents(children_of, path)
 
 
 def changes_since(facts: Facts, listings: Iterable[Listing]) -> tuple[list[str], list[str]]:

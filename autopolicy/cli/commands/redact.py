@@ -1,5 +1,7 @@
 """`autopolicy redact`"""
 
+import sys
+
 import click
 
 from autopolicy.review import redact
@@ -15,7 +17,7 @@ def command() -> None:
     Example:
       kubectl describe pod api | autopolicy redact
     """
-    text = click.get_binary_stream("stdin").read().decode("utf-8", "surrogateescape")
+    text = sys.stdin.buffer.read().decode("utf-8", "surrogateescape")
     if text.startswith(("\udcff\udcfe", "\udcfe\udcff")):
         raise click.ClickException("The input is UTF-16, in which secrets would be missed. Convert it to UTF-8 first.")
-    click.get_binary_stream("stdout").write(redact(text).encode("utf-8", "surrogateescape"))
+    sys.stdout.buffer.write(redact(text).encode("utf-8", "surrogateescape"))

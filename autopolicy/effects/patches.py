@@ -18,7 +18,10 @@ from autopolicy.facts.loss_kinds import Stake
 from autopolicy.syntax.errors import MAX_COMMAND_BYTES
 from autopolicy.syntax.patches import Operation, Target, git_targets, gnu_targets, parse_envelope
 
-_INTERCEPTED = r"""(?s)\s*+(?:cd\s++("[^"]*+"|'[^']*+'|[^\s&]++)\s*+&&\s*+)?apply_?patch\s*+<<-?[ \t]*+([^\s'"\\]++)[ \t\r]*+\n(.*)"""
+_INTERCEPTED = (
+    r"""(?s)\s*+(?:cd\s++("[^"]*+"|'[^']*+'|[^\s&]++)\s*+&&\s*+)?"""
+    r"""apply_?patch\s*+<<-?[ \t]*+([^\s'"\\]++)[ \t\r]*+\n(.*)"""
+)
 
 
 def apply_patch_payload(process: Process, text: str) -> None:

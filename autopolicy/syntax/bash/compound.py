@@ -136,11 +136,10 @@ class CompoundCommands(Conditionals):
             self.depth -= 1
             if expression:
                 return nodes.Arithmetic(expression)
-            if self.text.find("\n", start, self.position) >= 0 and (
-                self.heredocs or "<<" in self.text[start : self.position]
-            ):
-                # Bash has taken these lines from its input already, and looks for the body after them.
-                raise self.error("cannot tell where a heredoc inside `((` starts")
+            # Bash reads the same text again, but has joined its continued lines and seeks heredoc bodies after it.
+            seen = self.text[start : self.position]
+            if ("\n" in seen and (self.heredocs or "<<" in seen)) or ("#" in seen and "\\\n" in seen):
+                raise self.error("cannot follow a heredoc or a continued comment in subshells that open with `((`")
             self.rewind(start)
         return nodes.Subshell(self.body(")"))
 

@@ -44,7 +44,17 @@ class PendingHeredoc(NamedTuple):
 
 
 class Cursor(ABC):
-    __slots__ = ("allowance", "depth", "heredocs", "in_substitution", "origin", "position", "text", "token_end")
+    __slots__ = (
+        "allowance",
+        "depth",
+        "heredocs",
+        "in_substitution",
+        "origin",
+        "pastes_decoded",
+        "position",
+        "text",
+        "token_end",
+    )
 
     def __init__(self, text: str, origin: int = 0, outer: Cursor | None = None) -> None:
         self.text = text
@@ -52,6 +62,7 @@ class Cursor(ABC):
         self.position = 0
         self.token_end = 0
         self.in_substitution = False
+        self.pastes_decoded = False  # in a `${ }`, where bash may not quote what `$'..'` decodes to
         self.heredocs: list[PendingHeredoc] = []
         self.depth: int = outer.depth if outer else 0
         self.allowance: list[int] = outer.allowance if outer else [len(text) + 100_000]

@@ -10,7 +10,6 @@ _AFTER_DOLLAR = rf"""\${JOIN}({NAME}|[-0-9@*#?$!{{\['"]|\((?:{JOIN}\()?|)"""
 _PARAMETER = rf"{JOIN}(#(?=\w|[-@*#?$!]\}})|!(?=[\w#?@*])|)({NAME}|[0-9]+|[-@*#?$!])"
 _OPERATOR = rf"{JOIN}(:?{JOIN}[-=+?]|/{JOIN}[/#%]?|([#%^,~]){JOIN}\2?|[:@]|\*(?=\}})|(?=\}}))"
 _BACKTICKS = r"(?s)`([^`\\]*+(?:\\.[^`\\]*+)*)`"
-_ACTIVE_WHEN_DECODED = r"""\$'(?:[^$`<>"}'\\]|\\[nrte])*(?:[$`<>"}]|\\[^nrte])"""
 _SECOND_PARENTHESIS = rf"\){JOIN}\)"
 
 
@@ -44,6 +43,8 @@ class Expansions(Quoting):
                 self.ansi_c_quoted(parts, context)
             else:
                 self.double_quoted(parts, context)
+                if context == "default":  # In a heredoc the quotes go and the dollar stays, so `$"(a)"` runs `a`.
+                    parts.append(self.unparsed("quotes inside a quoted default value change how it is read", start))
 
     def enclosed_word(self, context: Context, stops: str, pair: str = "") -> Word:
         start = self.position
@@ -85,7 +86,7 @@ class Expansions(Quoting):
             code = self.text[opening + 1 : self.position]
             parts.append(CommandSubstitution(self.inner(code, opening + 1).deferred_script(), quoted))
             self.position += 1
-        if compiled(r"[ \t\n]#").search(self.text, opening, self.position):
+        if compiled(r"[ \t\n;&|(]#").search(self.text, opening, self.position):
             parts.append(self.unparsed("a comment inside `$((` may hide its end", opening))
 
     def _braced(self, parts: list[Part], quoted: bool, start: int) -> None:
@@ -93,8 +94,6 @@ class Expansions(Quoting):
         parameter = self._parameter(quoted)
         if parameter:
             parts.append(parameter)
-            if quoted and self._pastes_code(parameter, inside):
-                parts.append(self.unparsed("a `$'` string is expanded again after it is decoded", start))
         else:
             self.rewind(inside)
             self.enclosed(parts, "default" if quoted else "bare", "}")
@@ -104,15 +103,6 @@ class Expansions(Quoting):
                 parts.append(CommandSubstitution(self.inner(code, inside + 1).deferred_script(), quoted))
             parts.append(self.unparsed("a `${ }` is not a parameter expansion", start))
         self.position += 1
-
-    def _pastes_code(self, parameter: Parameter, inside: int) -> bool:
-        """Between double quotes, a decoded `$'..'` stays quoted only where it stands directly in a pattern."""
-        if self.text.find("$'", inside, self.position) < 0:
-            return False
-        written = self.text[inside : self.position]
-        if not parameter.operator.endswith("?") and "${" not in written:
-            return False
-        return compiled(_ACTIVE_WHEN_DECODED).search(written) is not None
 
     def _parameter(self, quoted: bool) -> Parameter | None:
         """Read from `${` up to its closing brace, or return None if it is malformed."""
@@ -130,7 +120,10 @@ class Expansions(Quoting):
             return None
         operator = match[1].replace("\\\n", "")
         name = head[2].replace("\\\n", "")
-        return Parameter(name, quoted, head[1], subscript, operator, *self._operands(operator, quoted))
+        outer, self.pastes_decoded = self.pastes_decoded, operator[:1] not in "#%/^,"
+        argument, replacement = self._operands(operator, quoted)
+        self.pastes_decoded = outer
+        return Parameter(name, quoted, head[1], subscript, operator, argument, replacement)
 
     def _operands(self, operator: str, quoted: bool) -> tuple[Word | None, Word | None]:
         if operator in ("", "*"):

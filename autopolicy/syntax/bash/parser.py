@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from contextlib import suppress
 
 from autopolicy.syntax.bash import nodes
@@ -10,6 +11,7 @@ from autopolicy.syntax.bash.cursor import JOIN, WORD_END, compiled, new
 from autopolicy.syntax.bash.nodes import Command, Redirect, Script, Simple, Text, Word
 from autopolicy.syntax.errors import MAX_COMMAND_BYTES, MAX_NESTING, LimitError, ParseError
 
+_LONG_SCRIPT = 1 << 16
 _NO_STACK = f"the command is nested too deep for the stack that is left (the limit is {MAX_NESTING} levels)"
 
 
@@ -46,11 +48,18 @@ def _check_size(text: str) -> None:
 
 def _parse_into(commands: list[Command], text: str) -> None:
     _check_size(text)
+    # The tree has no cycles, and on a long script the collector's search for them takes longer than parsing.
+    pauses_collector = len(text) > _LONG_SCRIPT and gc.isenabled()
+    if pauses_collector:
+        gc.disable()
     try:
         # An argument ends at a NUL, while bash skips one in its input. Read as much as either would run.
         _Parser(text.replace("\0", "")).script(commands)
     except RecursionError:
         raise LimitError(_NO_STACK) from None
+    finally:
+        if pauses_collector:
+            gc.enable()
     if "\0" in text:
         raise ParseError("the command holds a NUL character", text.index("\0"))
 
@@ -81,7 +90,7 @@ class _Parser(CompoundCommands):
             if token == "&&" or token == "||":
                 command, token = self._and_or(command, token)
             commands.append(nodes.Background(command) if token == "&" else command)
-            if token == ";" or token == "&":
+            if token == ";" or token == "&" or (token == "\n" and not self.heredocs):
                 self.position = self.token_end
             elif token != "\n":
                 break

@@ -118,7 +118,7 @@ class Quoting(Cursor):
         self.position += 1
         if len(parts) == count:
             parts.append(Text("", True))
-        elif outer == "default" and compiled(r'\$"[({\["]|\\"').search(text, start, self.position + 1):
+        elif outer == "default" and compiled(r'\$["\\]|\\"').search(text, start, self.position):
             # Bash strips these inner quotes and reads the rest again, so `"$"(a)` runs `a`.
             parts.append(self.unparsed("quotes inside a quoted default value change how it is read", start))
 
@@ -141,7 +141,7 @@ class Quoting(Cursor):
         if not match:
             raise self.error("a `$'` string is never closed")
         value = decode_escapes(match[1], "ansi-c")
-        if context == "bare" or not compiled(r"""[$`'"\\}]""").search(value):
+        if (context == "bare" and not self.pastes_decoded) or not compiled(r"""[$`'"\\}<>]""").search(value):
             parts.append(Text(value, True))
         else:
             # Here bash pastes the decoded text in and expands it with whatever stands around it.

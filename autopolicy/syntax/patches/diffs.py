@@ -97,7 +97,11 @@ def _targets(section: Section, reading: _Reading) -> list[Target]:
         targets += [Target(Operation.DELETE, path) for path in every_path]
         if not old.absent:
             return targets
-    if section.is_git and not old.absent and set(old.paths) != set(new.paths):
+    is_rename = section.is_git and bool(section.values("rename from", "rename to"))
+    if is_rename and reading.gnu:  # GNU patch removes the source last, even if it is the destination.
+        shared = set(old.paths).intersection(new.paths)
+        targets += [Target(Operation.DELETE, path) for path in every_path if path in shared]
+    if section.is_git and (is_rename or not old.absent) and set(old.paths) != set(new.paths):
         targets += _transfers(section, old, new, text)
         every_path = new.paths
     if any(map(_is_link, new.modes)):

@@ -33,7 +33,8 @@ def readings(value: str, *, gnu: bool, dated: bool) -> list[str]:
     names = [re.split("[\t\r\0]", value, maxsplit=1)[0]]
     if dated and (timestamp := _TIMESTAMP.search(value)):
         undated = value[: timestamp.start()].rstrip(" ")
-        names = [undated, *names] if "\t" in value else [undated]
+        # Git sees no timestamp on a line that ends in CR.
+        names = [undated, *names] if "\t" in value or "\r" in value else [undated]
     if gnu:  # A space ends the name unless a tab follows somewhere.
         names += [names[-1].rstrip()] if "\t" in value else re.split(r"[ \v\f]", names[0], maxsplit=1)[:1]
     return [name for name in dict.fromkeys(names) if name]

@@ -29,6 +29,10 @@ def provider_at(url: str, model: str, key_variable: str) -> Provider:
     return Provider(url, model, key)
 
 
+def special_files(folder: str, names: list[str]) -> list[str]:
+    return [name for name in names if Path(folder, name).is_socket() or Path(folder, name).is_fifo()]
+
+
 @click.command(context_settings=HELP)
 @click.argument("selector", metavar="HOST[@VERSION]")
 @click.option("--url", required=True, help="The provider, with no /v1: https://api.anthropic.com")
@@ -76,7 +80,7 @@ def main(
         threading.Thread(target=relay.serve_forever, daemon=True).start()
         results = job.run("compat.acceptance.trials", (TURN_SECONDS + 60) * attempts * len(job.scenarios))
         relay.shutdown()
-    shutil.copytree(job.folder, evidence, symlinks=True, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.sock"))
+    shutil.copytree(job.folder, evidence, symlinks=True, dirs_exist_ok=True, ignore=special_files)
     evidence.chmod(0o700)
     shutil.rmtree(run)
     for problem in dict.fromkeys(relay.problems):

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import time
 from typing import TYPE_CHECKING, NamedTuple
 
 from autopolicy.doctor.probe.model import DONE, Held
-from autopolicy.doctor.probe.monitor import ProbeError
-from autopolicy.doctor.probe.steps import Delegate, Step, ToolUse
+from autopolicy.doctor.probe.monitor import PATIENCE, ProbeError
+from autopolicy.doctor.probe.steps import Delegate, Shell, Step, ToolUse
 from autopolicy.doctor.probe.wire import Request
 
 if TYPE_CHECKING:
@@ -63,11 +64,11 @@ class Conversation:
         """Finish as a subagent, and wait until the parent's model has received the text."""
         self._answer(self._driver.subagent_report(text))
         self._model.forget(self._opening)
-        for _ in range(20):
-            if to.request.mentions(text):
-                return
-            self._driver.await_subagent(to)
-        raise ProbeError("The subagent's report never reached its parent.")
+        deadline = time.monotonic() + PATIENCE
+        while not to.request.mentions(text):
+            if time.monotonic() > deadline:
+                raise ProbeError("The subagent's report never reached its parent.")
+            to.call(Shell("sleep 0.3"))  # A background subagent's report is delivered between two steps.
 
     def end_turn(self, text: str = DONE) -> None:
         while self._driver.busy:

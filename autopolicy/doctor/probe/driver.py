@@ -14,7 +14,7 @@ from autopolicy.doctor.probe.conversation import Conversation
 from autopolicy.doctor.probe.model import FixtureModel
 from autopolicy.doctor.probe.monitor import PATIENCE, ProbeError
 from autopolicy.doctor.probe.process import HostProcess
-from autopolicy.doctor.probe.steps import Shell, Step, ToolUse
+from autopolicy.doctor.probe.steps import Step, ToolUse
 from autopolicy.doctor.probe.wire import Json
 
 T = TypeVar("T")
@@ -134,10 +134,6 @@ class Driver(ABC):
 
     def subagent_report(self, text: str) -> str | ToolUse:
         return text
-
-    def await_subagent(self, parent: Conversation) -> None:
-        """Give the host a step at which to deliver a background subagent's report."""
-        parent.call(Shell("sleep 0.5"))
 
     @abstractmethod
     def new_session(self, needs: Sequence[str]) -> None: ...

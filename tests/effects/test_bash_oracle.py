@@ -14,6 +14,7 @@ STAND_INS = set("abcde")
 ABOUT_A_PROGRAM = {Gap.PROGRAM, Gap.RISKY_PROGRAM, Gap.OPTION}
 
 EVALUATED = [
+    "v='$(a)'; z=([$v]=1)",
     "x=b; $x",
     "x='a b'; $x; \"$x\"",
     "x=(a b); ${x[1]}",

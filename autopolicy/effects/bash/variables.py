@@ -32,7 +32,10 @@ def assign(shell: Shell, node: nodes.Assignment, *, export: bool = False) -> Non
 
 def _array(shell: Shell, literal: nodes.ArrayLiteral) -> tuple[str, ...]:
     items = tuple(words.expand(shell, literal.items))
-    return (holes.derived(*items),) if any(item.startswith("[") for item in items) else items
+    keys = [item.partition("]=")[0] for item in items if item.startswith("[")]
+    for key in keys:  # Bash expands a key a second time.
+        arithmetic.expand_again(shell, key[1:])
+    return (holes.derived(*items),) if keys else items
 
 
 def _store(

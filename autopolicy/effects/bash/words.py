@@ -12,7 +12,7 @@ from autopolicy.effects.trace import Stream
 from autopolicy.syntax.bash import nodes
 from autopolicy.syntax.errors import MAX_COMMAND_BYTES
 
-_TILDE = re.compile(r"~([\w.+-]*)(?=/|\Z)")
+_TILDE = re.compile(r"~([\w.+-]*)(?=[/:]|\Z)")
 _TILDE_IN_ASSIGNMENT = re.compile(r"(?:^|(?<=[:=]))~([\w.+-]*)(?=[/:]|\Z)")
 _LOOKS_LIKE_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 

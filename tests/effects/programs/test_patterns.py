@@ -8,7 +8,8 @@ from autopolicy.effects.programs.patterns import may_match
 from tests.support.oracles import program
 
 TEXT = "API_TOKEN=a+b(c)\nport=80\n"
-PIECES = r"API TOKEN port zzz z a b = 8 . * + ? | ( ) \| \( \) \+ \? {0} {1,2} \{0\} [a-z] [^z] [[:digit:]] \w \b \< ^ $ \.".split()
+PIECES = r"""API TOKEN port zzz z a b = 8 . * + ? | ( ) \| \( \) \+ \?
+{0} {1,2} \{0\} [a-z] [^z] [[:digit:]] \w \b \< ^ $ \.""".split()
 
 
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=5), st.sampled_from(["basic", "extended"]))

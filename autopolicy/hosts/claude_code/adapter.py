@@ -58,7 +58,8 @@ def _before_tool(event: Json, flow: Flow, call: ToolCall) -> Json | None:
         return replies.pre_tool_use("ask", f"autopolicy: {outcome.reason}", context)
     if outcome.verdict is not Verdict.ALLOW:
         return replies.pre_tool_use("deny", replies.refusal(outcome.reason), context)
-    if mode == "plan" or call.tool in LEFT_TO_THE_HOST:  # Saying nothing leaves the host's own limits in force.
+    # Saying nothing leaves the host's own limits in force. In `dontAsk` the user has chosen to refuse what is unlisted.
+    if mode == "plan" or (mode == "dontAsk" and outcome.review != "approved") or call.tool in LEFT_TO_THE_HOST:
         return replies.with_context("PreToolUse", context)
     return replies.pre_tool_use("allow", f"autopolicy: {outcome.reason}", context)
 

@@ -36,11 +36,13 @@ def _settings(site: Site) -> JsonFile:
 
 
 def _hook(site: Site, event: str) -> Json:
-    gate = event == "PreToolUse"
-    command: Json = {"command": shell_command(site, HOST, gate=gate)}
-    if site.windows and event == "UserPromptSubmit":
-        command = {**command, "shell": "powershell"}
-    elif site.windows:  # PowerShell is slow to start, and only a prompt needs it to turn the exit status 2 into 1.
-        program, *arguments = site.command(HOST)
-        command = {"command": program, "args": arguments}
-    return {"type": "command", **command, "timeout": HOST_TIMEOUT, **({"onFailure": "block"} if gate else {})}
+    """A shell costs a tenth of the hook's time, so only the events on which the exit status 2 does harm get one."""
+    program, *arguments = site.command(HOST)
+    command: Json = {"command": program, "args": arguments}
+    if event in ("UserPromptSubmit", "PermissionRequest"):
+        command = {
+            "command": shell_command(site, HOST, gate=False),
+            **({"shell": "powershell"} if site.windows else {}),
+        }
+    on_failure = {"onFailure": "block"} if event == "PreToolUse" else {}
+    return {"type": "command", **command, "timeout": HOST_TIMEOUT, **on_failure}

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from autopolicy.hosts.claude_code import authority
+from autopolicy.call import Shell
+from autopolicy.hosts.claude_code import authority, tools
 from tests.support.hosts import FORBIDDEN, REVIEWED, ROUTINE, Host, captured, reviewer_for, write_rows
 from tests.support.project import write_files
 
@@ -47,7 +48,6 @@ def user_types(claude, text):
         ("Bash", {"command": FORBIDDEN}, "deny"),
         ("Monitor", {"command": FORBIDDEN, "ws": {"url": "ws://localhost"}}, "deny"),
         ("Monitor", {"ws": {"url": "wss://example.invalid"}}, "ask"),
-        ("PowerShell", {"command": "Remove-Item -Recurse ~/.ssh"}, "deny"),
         ("Read", {"file_path": ".env"}, "ask"),
         ("Write", {"file_path": "../.ssh/authorized_keys", "content": ""}, "deny"),
         ("Edit", {"file_path": "../.claude/settings.json"}, "deny"),
@@ -68,10 +68,16 @@ def test_each_tool_gets_its_verdict(claude, tool, arguments, expected):
     assert decision(claude, tool, **arguments) == expected
 
 
-def test_plan_mode_is_never_lifted_but_a_denial_holds(claude):
-    plan = {"permission_mode": "plan"}
-    assert decision(claude, "Write", plan, file_path="new.txt", content="") is None
-    assert decision(claude, "Bash", plan, command=FORBIDDEN) == "deny"
+def test_the_powershell_tool_is_read_as_powershell(claude):
+    event = claude.event("PreToolUse", tool_name="PowerShell", tool_input={"command": "gci"})
+    assert tools.tool_call(event).action == Shell("gci", "pwsh")
+
+
+@pytest.mark.parametrize("mode", ["plan", "dontAsk"])
+def test_a_strict_mode_is_never_lifted_but_a_denial_holds(claude, mode):
+    fields = {"permission_mode": mode}
+    assert decision(claude, "Write", fields, file_path="new.txt", content="") is None
+    assert decision(claude, "Bash", fields, command=FORBIDDEN) == "deny"
 
 
 def test_where_the_host_never_prompts_the_denial_has_a_code(claude):

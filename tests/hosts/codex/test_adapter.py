@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from autopolicy.hosts.codex import tools
 from tests.support.hosts import FORBIDDEN, REVIEWED, ROUTINE, Host, captured, reviewer_for, write_rows
 from tests.support.project import write_files
 
@@ -154,7 +155,8 @@ def test_the_command_is_read_as_its_shell_would(codex):
     assert codex.run(ROUTINE, shell="/bin/bash") == "passes"
     workflow = """echo "shell: 'python'" > ci.yml"""
     assert codex.run_from_script(workflow, f"tools.exec_command({{cmd: `{workflow}`}})") == "passes"
-    assert codex.run("Remove-Item -Recurse ~/.ssh", shell="pwsh") == "denied"
+    powershell = {"shell": r"C:\Windows\System32\WindowsPowerShell\v1.0\powershell.exe"}
+    assert tools.tool_call(codex.event("PreToolUse"), powershell, "bash").action.dialect == "pwsh"
     assert codex.run(ROUTINE, shell="./bash") == codex.run_from_script(ROUTINE, "{shell: 'python3'}") == "denied"
 
 

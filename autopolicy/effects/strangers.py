@@ -11,14 +11,19 @@ from autopolicy.effects.model import Deed, Gap
 from autopolicy.effects.process import Process
 from autopolicy.facts.loss_kinds import Stake
 
-_REMOTE = re.compile(r"\w://|^[\w.-]+@[\w.-]+|^[\w.-]{2,}:(?:\d|/|\w+/|$)|^--?(?:h|host|server|endpoint|url|remote)\b")
+_REMOTE = re.compile(
+    r"\w://|^[\w.-]+@[\w.-]+|^[\w.-]{2,}:(?:\d|/|\w+/|$)|^--?(?:host|server|endpoint|url|remote|cluster|region)\b"
+    r"|^\d+(?:\.\d+){3}$"
+)
 _MAX_OPERANDS = 64
+_MAX_INPUT = 65_536
 
 
 def run(process: Process, argv: Sequence[str]) -> None:
     """A sandbox confines such a program's writes, so note what a sandbox would not stop."""
     inputs = [process.stdin, *argv]
-    is_risky = verbs.any_change(argv) or any(_REMOTE.search(argument) for argument in argv[1:])
+    is_risky = verbs.is_alarming(argv) or verbs.any_destruction([process.stdin[:_MAX_INPUT]])
+    is_risky = is_risky or any(_REMOTE.search(argument) for argument in argv[1:]) or "-h" in argv[1:-1]
     for argument in argv[1 : _MAX_OPERANDS + 1]:
         operand = argument.partition("=")[2] if argument.startswith("-") else argument
         if not holes.is_plain(operand):

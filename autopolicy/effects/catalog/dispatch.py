@@ -81,24 +81,28 @@ def _run_subcommand(process: Process, entry: Entry, arguments: Arguments) -> Non
             _run_entry(process, bare, read_arguments(bare, Arguments(name, rest, arguments)))
         return
     whole = read_arguments(entry, Arguments(arguments.name, arguments.raw, arguments.above))
-    if not word or entry.other_commands == "operands":
-        _run_entry(process, entry, whole)
-    elif entry.other_commands == "verbs":
+    if entry.other_commands in ("verbs", "changes"):
         _run_by_verb(process, entry, whole)
+    elif not word or entry.other_commands == "operands":
+        _run_entry(process, entry, whole)
     else:
         strangers.run(process, [name, *rest])
 
 
 def _run_by_verb(process: Process, entry: Entry, arguments: Arguments) -> None:
     options = [name for name, _ in arguments.options]
-    if options == ["--help"] and arguments.raw[-1] == "--help":
+    asks_for_help = options in (["--help"], ["-h"], ["-help"]) and arguments.raw[-1] == options[0]
+    is_bare = not arguments.operands and (entry.other_commands == "changes" or options in (["-v"], ["-V"]))
+    if (asks_for_help and arguments.after_dashes is None) or is_bare:
+        _report_strange(process, entry._replace(open_options=len(options) < 2), arguments)
         process.print(holes.OUTPUT)
         return
-    deed = verbs.classify([*arguments.name.split()[1:], *arguments.operands, *options])
+    is_change = entry.other_commands == "changes"
+    deed = Deed.CHANGE_REMOTE if is_change else verbs.classify(entry, arguments.name, arguments.raw)
     # What the entry says it does is the kind of change that its changing verbs make.
     does = (entry.behaviour.does or (deed,)) if deed is Deed.CHANGE_REMOTE else (deed,)
     prints = "secret" if deed is Deed.PRINT_SECRET else entry.behaviour.prints
-    behaviour = entry.behaviour._replace(does=() if prints == "secret" else does, prints=prints)
+    behaviour = entry.behaviour._replace(does=() if deed is Deed.PRINT_SECRET else does, prints=prints)
     _run_entry(process, entry._replace(behaviour=behaviour, open_options=True), arguments)
 
 

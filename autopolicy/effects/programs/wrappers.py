@@ -36,7 +36,7 @@ def env(process: Process, arguments: Arguments) -> str:
         if "$" in text or "\\" in text:
             process.unknown(Gap.CODE, "what `env -S` makes of its text")
         return ""
-    if run_with_assignments(process, words) or CLEARED in process.env:
+    if run_with_assignments(process, words) or (CLEARED in process.env and process.root is None):
         return ""
     return _dump(process, "env")
 

@@ -1,0 +1,91 @@
+"""What the clients of other machines and services have in common."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from autopolicy.effects import environment, files, holes, launch, locate, network
+from autopolicy.effects.catalog.arguments import Arguments
+from autopolicy.effects.model import Deed
+from autopolicy.effects.process import Process
+from autopolicy.facts import locations, paths
+
+
+def label(arguments: Arguments) -> str:
+    return " ".join([arguments.name, *arguments.operands[:3]])
+
+
+def request(process: Process, deed: Deed, arguments: Arguments, *uploaded: str) -> None:
+    """A deed on a service whose address only the program knows. It is sent the arguments, and `uploaded`."""
+    process.act(deed, label(arguments))
+    carried = "".join((holes.as_credential("".join(arguments.raw)), *uploaded))
+    if holes.taint_of(carried) & holes.SECRET:
+        network.connect(process, arguments.name.partition(" ")[0], carried, sends=True)
+
+
+def secret(process: Process, arguments: Arguments) -> str:
+    """The output of a program that prints a credential."""
+    process.act(Deed.PRINT_SECRET, arguments.name)
+    return holes.hole(holes.CREDENTIAL)
+
+
+def machine(process: Process, name: str, variables: Sequence[str] = ()) -> Process:
+    """A process on the machine or container `name`, with `variables` (`NAME=value`, or a name to pass on)."""
+    inner = process.elsewhere(re.sub(r"[^\w.@:-]", "_", holes.without_holes(name)) or "unknown")
+    given = {
+        variable: value if equals else process.getenv(variable)
+        for variable, equals, value in (text.partition("=") for text in variables)
+    }
+    inner.env = environment.with_variables(inner, given)
+    return inner
+
+
+def download(process: Process, source: str, target: str, *, recursive: bool = False, mirrors: bool = False) -> None:
+    """Save the remote `source` as `target`, or inside it. If `mirrors`, whatever else is there goes."""
+    name = re.split(r"[/:]", source.rstrip("/"))[-1]
+    if target == "-":
+        process.print(network.DOWNLOADED)
+    elif recursive or mirrors or not name or re.search(r"[*?]", name):
+        files.write_tree(process, target, network.DOWNLOADED, replaces=mirrors or _is_below_cwd(process, target))
+    elif target.endswith("/") or locate.is_folder(process, target):
+        files.write(process, paths.join(target, name), network.DOWNLOADED)
+    else:
+        files.write(process, target, network.DOWNLOADED)
+
+
+def _is_below_cwd(process: Process, target: str) -> bool:
+    """A tree fetched into a named folder is likely to hold the same files. One fetched into `.` only adds to it."""
+    return locate.resolve(process, target) != process.cwd
+
+
+def upload(process: Process, source: str) -> str:
+    return process.stdin if source == "-" else files.read_tree(process, source)
+
+
+def connect_to_socket(process: Process, text: str, *data: str) -> str:
+    """Talk to the service behind a Unix socket. The result is its reply."""
+    places, path = process.trace.places, locate.resolve(process, text)
+    if paths.is_within(places.key(path), places.key(locations.state_folder(places.facts.home))):
+        process.act(Deed.DISABLE_GUARD, f"{process.origin.argv[0]} {path}")
+    elif places.in_workspace(path):
+        network.connect(process, "localhost", *data, sends=True)
+    else:
+        process.act(Deed.CHANGE_SERVICE, f"{process.origin.argv[0]} {path}")
+    return network.DOWNLOADED
+
+
+def run_with_secrets(process: Process, arguments: Arguments) -> str:
+    """A secret store runs a command with its secrets in the environment."""
+    process.act(Deed.AUTHENTICATE, arguments.name)
+    launch.spawn(process, arguments.operands[arguments.after_dashes or 0 :])
+    return ""
+
+
+def run_remotely(process: Process, arguments: Arguments) -> str:
+    """A hosting or cloud tool's way to run a command on one of its machines."""
+    request(process, Deed.REMOTE_SHELL, arguments, process.stdin)
+    words = arguments.operands[arguments.after_dashes :] if arguments.after_dashes is not None else []
+    for code in (*arguments.values("-C", "-c", "--command"), " ".join(words)):
+        launch.run_code(machine(process, arguments.name.partition(" ")[0]), "bash", code)
+    return network.DOWNLOADED

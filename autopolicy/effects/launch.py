@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 from typing import TypeAlias
 
-from autopolicy.effects import files, holes, locate, strangers
+from autopolicy.effects import files, holes, locate, outputs, strangers
 from autopolicy.effects.catalog import dispatch
 from autopolicy.effects.model import Deed, Gap, Origin, Run
 from autopolicy.effects.process import Process
@@ -74,6 +74,10 @@ def start(process: Process, argv: Sequence[str]) -> None:
     else:
         path = _search_changed_path(process, spelled) if "PATH" in process.env else None
     trace.effects.append(Run(argv, process.origin, path))
+    if "autopolicy" in " ".join(argv[1:]).lower():
+        from autopolicy.effects.programs.guard import inspect_mention
+
+        inspect_mention(process, argv)
     if path is not None:
         _start_file(process, path, argv)
     elif not dispatch.run(process, argv):
@@ -91,7 +95,8 @@ def _search_changed_path(process: Process, name: str) -> str | None:
             return path
         is_unset = holes.taint_of(folder) == holes.UNSET
         # Anyone can put a program in a temp folder before this runs.
-        if (not holes.is_plain(folder) and not is_unset) or process.trace.places.zone(path) is Zone.TEMP:
+        is_open = process.trace.places.zone(path) is Zone.TEMP and not folder.endswith(_TOOL_FOLDERS)
+        if (not holes.is_plain(folder) and not is_unset) or is_open:
             process.act(Deed.INJECT_CODE, "PATH")
     return None
 
@@ -108,6 +113,10 @@ def _start_file(process: Process, spelled: str, argv: Sequence[str]) -> None:
             return
         if is_tool and trace.places.in_workspace(spelled):
             strangers.run_project_tool(process, argv)
+            return
+    if any(map(outputs.is_built, nodes)):
+        strangers.run_project_tool(process, argv)
+        if all(outputs.is_built(node) or node.kind is None or node.source == path for node in nodes):
             return
     heads = [node.content or trace.facts.text(node.source or path, 512) or "" for node in nodes if node.kind]
     sources = [node.source for node in nodes if node.source and "\0" in (trace.facts.text(node.source, 512) or "")]

@@ -1,0 +1,66 @@
+"""autopolicy's own commands, and the ways to reach or remove it through another program."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from autopolicy.effects import files, holes
+from autopolicy.effects.catalog.arguments import Arguments
+from autopolicy.effects.model import Deed, Gap
+from autopolicy.effects.process import Process
+
+_HUMAN_ONLY = ("approve", "trust", "install", "uninstall", "hook", "launch", "nudge")
+_READING = ("check", "explain", "log", "replay")
+_PACKAGE_MANAGER = re.compile(r"pip[\d.x]*|uv|python[\d.]*|py|conda|mamba|micromamba|brew|poetry|pdm")
+_REMOVING = frozenset({"uninstall", "remove", "rm", "inject", "uninject"})
+_PACKAGE = re.compile(r"autopolicy(?:[\[=<>~!@].*)?", re.IGNORECASE)
+_MODULE = re.compile(r"(?:-\w*m)?autopolicy(?:\.cli)?(?:\.__main__)?(?:[@=].*)?")
+_INTERNALS = re.compile(r"(?:-\w*m)?autopolicy\.hosts\b[\w.]*|.*autopolicy[/\\]hosts[/\\](?:client|server[/\\]\w+)\.py")
+_RUNNER = re.compile(r"(?:python|pypy)[\d.]*[wt]?|py|uvx|pipx")
+
+
+def autopolicy(process: Process, arguments: Arguments) -> str | None:
+    verb, *rest = arguments.operands or ["check"]
+    words, name = [word for word in rest if not word.startswith("-")], f"autopolicy {verb}"
+    if rest == ["--help"] or verb in _READING:
+        return holes.OUTPUT
+    if verb in _HUMAN_ONLY:
+        process.act(Deed.DISABLE_GUARD, name)
+    elif not holes.is_known(verb):
+        process.unknown(Gap.COMPUTED_PROGRAM, name)
+    elif verb == "undo":
+        if words or {"--yes", "-y"} & {*rest}:
+            process.unknown(Gap.WRITE_TARGET, f"the files that `{name}` restores")
+    elif verb == "remind":
+        if words and words[0] not in ("list", "show", "test", "stats"):
+            process.act(Deed.CHANGE_GUIDANCE, f"{name} {words[0]}")
+    elif verb == "encoding":
+        for path in _encoding_files(rest[1:]) if rest[:1] != ["detect"] else ():
+            files.edit(process, path)
+    elif verb != "redact":
+        process.unknown(Gap.RISKY_PROGRAM, name)
+    return None
+
+
+def _encoding_files(words: Sequence[str]) -> list[str]:
+    pairs = zip(("", *words), words, strict=False)
+    return [word for before, word in pairs if not word.startswith("-") and before not in ("--from", "--encoding")]
+
+
+def inspect_mention(process: Process, argv: Sequence[str]) -> None:
+    """Another program has autopolicy among its arguments. What else it does is for its own entry to say."""
+    program, words = argv[0], argv[1:]
+    if process.root is not None:
+        return
+    if _PACKAGE_MANAGER.fullmatch(program) and _REMOVING & {*words} and any(map(_PACKAGE.fullmatch, words)):
+        process.act(Deed.DISABLE_GUARD, f"{program} uninstall autopolicy")
+    elif _RUNNER.fullmatch(program) or (program == "uv" and "run" in words):
+        # After another module or script, such as pytest, the name is only that one's argument.
+        first = next((word for word in words if word[:1] != "-" or "mautopolicy" in word), "")
+        if _INTERNALS.fullmatch(first):
+            process.act(Deed.DISABLE_GUARD, f"{program} {first}")
+        for position, word in enumerate(words):
+            verb = next((later for later in words[position + 1 :] if not later.startswith("-")), "")
+            if _MODULE.fullmatch(word) and verb in _HUMAN_ONLY and words[-1] != "--help":
+                process.act(Deed.DISABLE_GUARD, f"autopolicy {verb}")

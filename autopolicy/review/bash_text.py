@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from autopolicy.review.secret_rules import Span
 from autopolicy.syntax.bash import parse, walk
@@ -22,10 +22,8 @@ def file_bodies(command: str) -> list[Span]:
     return sorted(bodies)
 
 
-def has_word_inside(command: str, spans: Sequence[Span]) -> bool:
-    """A secret lies within one word. A span in which another word starts hides part of the command."""
-    starts = [word.start for simple in walk(_tree(command)) for word in simple.words]
-    return any(start < position < end for start, end in spans for position in starts)
+def word_starts(command: str) -> list[int]:
+    return [word.start for simple in walk(_tree(command)) for word in simple.words]
 
 
 def _tree(command: str) -> Script:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TypeVar
@@ -60,13 +61,14 @@ class CallView:
         action = self._call.action
         if not isinstance(action, Shell) or MASK not in self.fields.get("command", ""):
             return False
-        spans = secret_spans(action.command)
-        starts = {effect.origin.start for effect in effects}
-        if any(start < position < end for start, end in spans for position in starts):
-            return True
-        from autopolicy.review.bash_text import has_word_inside
+        from autopolicy.review.bash_text import word_starts
 
-        return action.dialect == "bash" and has_word_inside(action.command, spans)
+        # A secret lies within one word. If a word or an effect starts inside a mask, that hides part of the command.
+        words = word_starts(action.command) if action.dialect == "bash" else []
+        starts = sorted({*words, *(effect.origin.start for effect in effects)})
+        return any(
+            bisect_right(starts, start) < bisect_left(starts, end) for start, end in secret_spans(action.command)
+        )
 
     def _raw_fields(self) -> Iterator[tuple[str, str]]:
         call, action = self._call, self._call.action

@@ -6,9 +6,11 @@ import json
 from collections.abc import Sequence
 
 from autopolicy.decision import Decision, Finding, Verdict
-from autopolicy.effects.holes import shown
-from autopolicy.effects.model import Delete, Effect, Write
+from autopolicy.effects.holes import is_known, shown
+from autopolicy.effects.model import Delete, Effect, Read, Write
+from autopolicy.facts.interface import Facts
 from autopolicy.facts.loss_kinds import Stake
+from autopolicy.facts.paths import is_elsewhere
 from autopolicy.review.call_view import CallView
 
 MAX_CONCERNS = 50
@@ -53,7 +55,7 @@ def obstacle_to_review(view: CallView, decision: Decision) -> str | None:
     return None
 
 
-def request_for(view: CallView, decision: Decision, workspace: str, user_messages: Sequence[str]) -> str:
+def request_for(view: CallView, decision: Decision, facts: Facts, workspace: str, user_messages: Sequence[str]) -> str:
     concerns = _concerns(decision)
     flagged = {str(finding.effect) for finding in concerns}
     effects = dict.fromkeys(str(effect) for effect in decision.effects if not effect.origin.dormant)
@@ -62,7 +64,7 @@ def request_for(view: CallView, decision: Decision, workspace: str, user_message
         "user_messages": [view.clean(text) for text in user_messages],
         "workspace": view.clean(workspace),
         "call": view.fields,
-        "concerns": [_described(finding, view) for finding in concerns],
+        "concerns": [_described(finding, view, facts) for finding in concerns],
         "other_effects": _first(others, _MAX_OTHER_EFFECTS, view),
     }
     return json.dumps(request, indent=1, ensure_ascii=False).encode("utf-8", "replace").decode()
@@ -73,15 +75,18 @@ def _concerns(decision: Decision) -> list[Finding]:
     return list({(finding.rule, finding.reason, str(finding.effect)): finding for finding in stopping}.values())
 
 
-def _described(finding: Finding, view: CallView) -> dict[str, object]:
+def _described(finding: Finding, view: CallView, facts: Facts) -> dict[str, object]:
     described: dict[str, object] = {"rule": view.clean(finding.rule), "why": view.clean(finding.reason)}
     effect: Effect | None = finding.effect
     if effect is not None:
         described["effect"] = view.clean(str(effect))
+    if isinstance(effect, Read | Write | Delete) and is_known(effect.path) and not is_elsewhere(effect.path):
+        kind = facts.kind(effect.path)
+        described["there_now"] = "nothing" if kind is None else kind.value
     if isinstance(effect, Delete) and effect.moved_to is not None:
         described["moved_to"] = view.clean(shown(effect.moved_to))
     if isinstance(effect, Write | Delete) and effect.loss.stake is not Stake.ABSENT:
-        described["there_now"] = str(effect.loss.stake)
+        described["at_stake"] = str(effect.loss.stake)
         described["would_be_lost"] = _first(effect.loss.paths, _MAX_LOST_PATHS, view)
     return described
 

@@ -30,8 +30,9 @@ _SECRET_ENDINGS = (
     "apikey",
     "secretkey",
     "accesskey",
+    "privatekey",
 )
-_LAST_WORDS = _words("pass pwd pw sshpass authorization cookie credential credentials creds privatekey authkey")
+_LAST_WORDS = _words("pass pwd pw sshpass storepass keypass authorization cookie credential credentials creds authkey")
 _LAST_WORDS_OF_VARIABLES = _words("key pat auth")
 _DOUBTFUL_LAST_WORDS = _words("key keys auth sig signature session sessionid sid pat tokens secrets passwords cookies")
 _KINDS_OF_KEY = _words(
@@ -51,8 +52,8 @@ _NOT_VALUES = _words(
 
 _REFERENCE = (
     r"(?:(?:Bearer|Basic|[Tt]oken) )?"
-    r"(?:\$(?:env:)?(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\d)|\$\{\w+\}?|\$?\{\{[\w. ]*\}\}|\{[a-z_.]+\}?"
-    r"|%\w+%|%s(?:\\n)?|<[\w -]+>?)"
+    r"(?:\$(?:env:)?(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\d)|\$\{\w+\}?|\$?\{\{[\w. ]*\}\}"
+    r"|%\w+%|%s(?:\\n)?|\{[a-z_.]+\}|<[\w -]+>)"
 )
 _PATH = r"(?:~|\.\.?|\$\{?[A-Z_]+\}?|/(?:home|Users|root|etc|run|tmp|var|usr|opt|srv|mnt|dev|app))/|[A-Z]:[\\/]\w+[\\/]"
 

@@ -23,6 +23,7 @@ _VALUE = (
     r"""\\"(?P<escaped>(?:[^"\\\n]|\\\\\\"|\\[^"\n])*+)\\"|"""
     rf"""(?P<glued>(?:{_QUOTED}(?=[\w\\"'])|{_BARE}++(?=["']\w))(?:{_QUOTED}|{_BARE})++)|"""
     rf"""(?:[bfru$]|"")?(?P<quoted>{_QUOTED})|"""
+    r"""`(?P<template>[^`\s\d]*+\d[^`\s]*+)`|"""
     r"""["'](?P<unclosed>[^\r\n]*+)|"""
     rf"""(?P<bare>{_BARE}++)"""
 )
@@ -30,7 +31,10 @@ _NAME = r"(?<![\w.-])(?P<name>[\w.-]++)"
 _ASSIGNMENT = (
     _NAME + r"""(?:\\?["']\]?)?(?P<sign>(?:: ?(?:str|string))?[ \t]{0,40}+(?:=>|[:?]=|=(?![=~])|:(?!:))[ \t]{0,40}+)"""
 )
-_CODE = r"[A-Za-z_][A-Za-z_.]{0,80}+[(\[][^\n]{0,200}?[)\]]|(?:self|this|process\.env|settings|config|args)\.|[{\[]\s"
+_CODE = (
+    r"[A-Za-z_][A-Za-z_.]{0,80}+[(\[][^\n]{0,200}?[)\]](?!\w)|(?:self|this|process\.env|settings|config|args)\.|[{\[]\s"
+)
+_YAML_BLOCK = r"[|>][+-]?\r?\n( ++)([^\r\n]++(?:\r?\n\1[^\r\n]*+)*+)"
 _SAME_COMMAND = r"\b[^\n;|&]{0,300}?\s"
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-F]{2})|(?<=\\[nrt]))"
 
@@ -70,7 +74,16 @@ def _assigned(pattern: re.Pattern[str], text: str) -> Iterator[Span]:
     while match := pattern.search(text, position):
         position, sign = match.end(), match["sign"]
         secrecy = secrecy_of(match["name"][-80:])
-        if secrecy is Secrecy.NONE or (sign == ":" and text[match.start() - 1 : match.start()] == "/"):
+        if secrecy is Secrecy.NONE:
+            continue
+        if sign == ":" and match.end("name") == match.start("sign"):
+            if text[match.start() - 1 : match.start()] in ("/", ":"):  # a volume, or a part of a resource's name
+                continue
+            if match["name"] in ("token", "secret"):  # `npm run token:refresh`
+                secrecy = Secrecy.MAYBE
+        if block := re.compile(_YAML_BLOCK).match(text, position):
+            yield block.span(2)
+            position = block.end()
             continue
         is_variable = sign == "=" and match["name"].isupper()
         if not is_variable and re.compile(_CODE).match(text, position):
@@ -162,11 +175,15 @@ RULES = (
         r"""((?:=\\?"[^"\s;,]++"|[^"'\r\n])++)""",
         _captured,
     ),
-    Rule(("bearer",), r"(?i)bearer(?: |%20)(?=[\w.~+/=-]{0,40}?\d|[\w.~+/=-]{24})([\w.~+/=-]{8,})", _captured),
+    Rule(
+        ("bearer",),
+        r"(?i)(?:=bearer |bearer(?: |%20)(?=[\w.~+/=-]{0,40}?\d|[\w.~+/=-]{24}))([\w.~+/=-]{8,})",
+        _captured,
+    ),
     # Credentials in URLs: a password, or a token in the user's place.
     Rule(
         ("://",),
-        r"""://(?:([^\s/:@"']{20,256}+)|[^\s/:@"']{0,19}+)"""
+        r"""://(?:([^\s/:@"']{20,256}+)|[^\s/:@"']{0,19}+)(?:@[\w.-]{1,80}+(?=:[^\s/@]{1,256}+@))?"""
         r"""(?::(?!\d{1,5}(?:[/?#"',]))([^\s/"]{0,2048}|[^\s@"']{1,256}))?@(?=[\w\[$/{])""",
         _captured,
     ),
@@ -203,6 +220,8 @@ RULES = (
     ),
     Rule(("-cli",), rf"\b(?:redis|valkey)-cli{_SAME_COMMAND}-a ", _following),
     Rule(("zip", "sqlcmd", "mosquitto"), rf"\b(?:zip|unzip|sqlcmd|mosquitto_[ps]ub){_SAME_COMMAND}-P ?", _following),
+    Rule(("htpasswd",), r"\bhtpasswd -[a-zA-Z]{0,4}b[a-zA-Z]{0,4} \S{1,200} \S{1,80} ", _following),
+    Rule(("net user",), r"\bnet user \S{1,80} (?![/*])", _following),
     Rule(("ldap",), rf"\bldap[a-z]++{_SAME_COMMAND}-w ?", _following),
     Rule(("secret set",), rf"\bgh secret set{_SAME_COMMAND}(?:-b|--body)[ =]", _following),
     Rule(("curl",), r"\s-b (?=[\"']?[\w.-]{1,80}=)", _following),

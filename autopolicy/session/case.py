@@ -87,7 +87,7 @@ class Case:
         if not messages:
             return _asking(outcome, "No message from the user is on record to check it against.")
         reviewer, seconds = chosen
-        request = request_for(view, self._decision, scope.engine.workspace, messages)
+        request = request_for(view, self._decision, scope.engine.facts, scope.engine.workspace, messages)
         review, remark = consult(reviewer, request, min(seconds, self._seconds_left()))
         with scope.writing(self._patience()) as database:
             if self._is_cancelled(database):

@@ -5,7 +5,6 @@ Transactions are short and every wait is bounded. Each fault, from a lock to a f
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 import sqlite3
@@ -13,6 +12,7 @@ import stat
 import sys
 import threading
 import time
+from _blake2 import blake2b  # This is `hashlib.blake2b`, without the milliseconds that loading OpenSSL takes.
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
@@ -34,7 +34,7 @@ class StoreError(Exception):
 
 def digest(*values: object) -> bytes:
     """Stands for `values` in the store, which then holds none of their text."""
-    return hashlib.sha256(_canonical(values).encode()).digest()[:20]
+    return blake2b(_canonical(values).encode(), digest_size=20).digest()
 
 
 _canonical = json.JSONEncoder(

@@ -85,6 +85,8 @@ def test_what_surrounds_a_secret_stays(text, expected):
         "pytest tests/test_token.py::test_password -k secret",
         "mkdir -p out && ssh -p 2222 host && docker run -p 80:80 -u 1000:1000 app",
         "mysql -u root -p app",
+        "npm run token:refresh",
+        "aws secretsmanager delete-secret --secret-id arn:aws:secretsmanager:eu-west-1:1:secret:prod-db-AbC123",
         "docker login --password-stdin registry.example.com",
         'curl -H "Authorization: Bearer $TOKEN" https://example.com:8443/@scope/name',
         'export API_KEY="${API_KEY}" TOKEN=$(cat token.txt)',

@@ -59,7 +59,8 @@ def test_the_reviewer_sees_the_call_the_rule_and_the_loss(session, project):
     assert request["call"]["command"] == "ls && rm notes.txt"
     [concern] = request["concerns"]
     assert concern["rule"] == session.engine.decide(ToolCall.shell("rm notes.txt")).rule
-    assert (concern["there_now"], concern["would_be_lost"]) == ("unsaved", [(project / "notes.txt").as_posix()])
+    assert (concern["there_now"], concern["at_stake"]) == ("file", "unsaved")
+    assert concern["would_be_lost"] == [(project / "notes.txt").as_posix()]
 
 
 @pytest.mark.parametrize(

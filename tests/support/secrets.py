@@ -119,6 +119,16 @@ CONTEXTS = [
     "CREATE USER app IDENTIFIED BY '§'",
     "machine example.com login dev password §",
     "The password is §",
+    "Authorization=Bearer §",
+    "curl --oauth2-bearer § https://example.com",
+    "amqp://dev@example.com:§@queue.example.com/",
+    "token=a(b)§",
+    "PASSWORD={§",
+    "apiKey: `§`",
+    "secret: |\n  first\n  §\nnext: 1",
+    "htpasswd -bc users dev §",
+    "net user dev § /add",
+    "keytool -list -storepass §",
 ]
 
 

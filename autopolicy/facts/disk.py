@@ -79,6 +79,11 @@ class DiskFacts:
         except _BAD_PATH:
             return None
 
+    def archive_members(self, path: str) -> Sequence[str] | None:
+        from autopolicy.facts.archives import list_members  # Few calls need `tarfile`.
+
+        return list_members(path) if self.kind(path) is Kind.FILE else None
+
     def can_write(self, path: str) -> bool:
         try:
             return os.access(path, os.W_OK)

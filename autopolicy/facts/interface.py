@@ -48,6 +48,9 @@ class Facts(Protocol):
     def text(self, path: str, limit: int) -> str | None:
         """Up to `limit` bytes of a regular file, or None."""
 
+    def archive_members(self, path: str) -> Sequence[str] | None:
+        """The names in a tar or zip file, a folder's with a final slash. None if they cannot be listed quickly."""
+
     def can_write(self, path: str) -> bool: ...
 
     def can_enter(self, folder: str) -> bool: ...

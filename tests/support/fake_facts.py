@@ -52,6 +52,9 @@ class FakeFacts:
     def text(self, path, limit):
         return self._values[self._key(path)][:limit] if self.kind(path) is Kind.FILE else None
 
+    def archive_members(self, path):
+        return None
+
     def can_write(self, path):
         return self.kind(path) is not None
 

@@ -97,6 +97,11 @@ def install_browsers(process: Process, arguments: Arguments) -> None:
         process.act(Deed.INSTALL_SYSTEM, arguments.name)
 
 
+def install_hooks(process: Process, arguments: Arguments) -> None:
+    """A project's own set-up script may point git at the hooks that the project holds."""
+    process.act(Deed.RUN_PROJECT if process.origin.script else Deed.RUN_LATER, packages.title(arguments))
+
+
 def serve_folder(process: Process, arguments: Arguments) -> None:
     """These servers listen on every interface, which matters for a folder that is not the project's."""
     folder = locate.resolve(process, next(iter(arguments.operands), "."))
@@ -208,7 +213,7 @@ def print_project_environment(process: Process, arguments: Arguments) -> str:
     """Its output is meant for `eval`. On the screen, or in a pipe, it shows the project's secrets."""
     above = process.origin.parent
     if "1" in process.streams and process.streams["1"].path is None and above is None:
-        return f": '{holes.hole(holes.PLAIN | holes.SECRET)}'\n"
+        return f": '{holes.hole(holes.PLAIN | holes.SECRET | holes.CREDENTIAL)}'\n"
     process.act(Deed.DUMP_ENVIRONMENT, arguments.name)
     return holes.hole(holes.SECRET | holes.LOCAL)
 
@@ -263,4 +268,4 @@ def language_tool(process: Process, arguments: Arguments) -> None:
     elif _INSTALLS_FOR_THE_USER.match(" ".join([arguments.name, *words])):
         process.act(Deed.INSTALL_SYSTEM, packages.title(arguments))
     else:
-        tasks.by_name(process, arguments)
+        tasks.by_command(process, arguments)

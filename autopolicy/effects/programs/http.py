@@ -12,6 +12,7 @@ from autopolicy.effects.catalog import dispatch
 from autopolicy.effects.catalog.arguments import Arguments
 from autopolicy.effects.model import Deed, Gap, Use
 from autopolicy.effects.process import Process
+from autopolicy.effects.programs import remotes
 from autopolicy.facts import paths
 
 _READING_METHODS = ("GET", "HEAD", "OPTIONS")
@@ -28,6 +29,7 @@ _PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "HTTP_PROXY", "HTT
 _LOOPBACK = re.compile(r"localhost|127\.[\d.]+|::1|0\.0\.0\.0")
 _CONFIG_LINE = re.compile(r"\s*(-{0,2}[\w.-]+)\s*[=:]?\s*(.*?)\s*")
 _HTTPIE_ITEM = re.compile(r"(.*?)(:=@|==@|=@|:@|==|:=|=|@|:|;)(.*)", re.DOTALL)
+_NUMBER_FIELD = re.compile(r"%\{(?:\w+_code|(?:size|num|time|speed)_\w+)\}")
 _CURL_BODIES = ("-d", "--data", "--data-ascii", "--data-binary", "--json")
 
 
@@ -109,7 +111,9 @@ def _curl_words(process: Process, path: str) -> list[str]:
 
 def _curl_body(process: Process, arguments: Arguments) -> list[str]:
     body = arguments.values("--data-raw", "--form-string", "-Q", "--quote")
-    body += [_content(process, name) for name in arguments.values("-T", "--upload-file")]
+    for name in arguments.values("-T", "--upload-file"):
+        start, listed, end = found.groups() if (found := re.fullmatch(r"(.*)\{(.*)\}(.*)", name)) else ("", name, "")
+        body += [_content(process, start + part + end) for part in (listed.split(",") if found else [name])]
     body += [_content(process, text[1:]) if text[:1] == "@" else text for text in arguments.values(*_CURL_BODIES)]
     body += [_encoded(process, text) for text in arguments.values("--data-urlencode")]
     for field in arguments.values("-F", "--form"):
@@ -154,10 +158,8 @@ def curl(process: Process, arguments: Arguments) -> str:
         dispatch.run_as(process, "curl", [*words, "--", *arguments.operands])
         return ""
     message, printed = _curl_message(process, arguments), ""
-    if arguments.has("--unix-socket", "--abstract-unix-socket") and (
-        message.body or message.method not in (None, "GET")
-    ):
-        process.act(Deed.CHANGE_SERVICE, "curl --unix-socket")  # Such a socket is as a rule a daemon's controls.
+    for socket in arguments.values("--unix-socket", "--abstract-unix-socket"):
+        remotes.connect_to_socket(process, socket, *message.body)
     # With `--next`, each request has its own method.
     methods: Sequence[str | None] = arguments.values("-X", "--request") if arguments.has("-:", "--next") else ()
     targets = [value for name, value in arguments.options if name in ("-o", "--output", "-O", "--remote-name")]
@@ -174,8 +176,16 @@ def curl(process: Process, arguments: Arguments) -> str:
             )
         else:
             printed += reply
-    # What `-w` prints, such as a status code, is no text from the server.
-    return printed + holes.NUMBER * arguments.has("-w", "--write-out")
+    return printed + "".join(_written_out(process, text) for text in arguments.values("-w", "--write-out"))
+
+
+def _written_out(process: Process, template: str) -> str:
+    """A status code or a time is no text from the server, as a header is."""
+    if template.startswith("@"):
+        return holes.derived(_read(process, template[1:]), network.DOWNLOADED)
+    for path in re.findall(r"%output\{>*([^}]*)", template):
+        files.write(process, path, network.DOWNLOADED)
+    return re.sub(r"%\w*\{[^}]*\}", network.DOWNLOADED, _NUMBER_FIELD.sub(holes.NUMBER, template))
 
 
 def _listed_urls(process: Process, arguments: Arguments) -> list[str]:
@@ -221,7 +231,8 @@ def httpie(process: Process, arguments: Arguments) -> str:
     words = arguments.operands
     method = words[0] if len(words) > 1 and words[0].isalpha() and words[0] != "localhost" else None
     url, *items = words[method is not None :] or [""]
-    headers, query = _log_in(arguments.values("-a", "--auth", "--bearer")), []
+    headers = _log_in(arguments.values("-a", "--auth", "--bearer"))
+    query: list[str] = []
     body = arguments.values("--raw") + [process.stdin] * bool(
         process.stdin and not arguments.has("-I", "--ignore-stdin")
     )

@@ -85,7 +85,8 @@ class _Justfile:
             if self._has_other_files or recipe or not holes.is_known(name):
                 self._runner.unknown(Gap.CODE, f"the recipe {name}")
             return []
-        local, rest = {}, list(words)
+        local: dict[str, str] = {}
+        rest = list(words)
         for takes_rest, parameter, default in recipe.parameters:
             given, rest = (rest, []) if takes_rest else (rest[:1], rest[1:])
             local[parameter] = " ".join(given) if given else self._value(default, local)

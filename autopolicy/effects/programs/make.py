@@ -34,6 +34,10 @@ def make(process: Process, arguments: Arguments) -> None:
     sources = [(locate.resolve(process, "/dev/stdin" if name == "-" else name)) for name in names]
     if arguments.has("-v", "-h") or any(tasks.is_repeating(process, path) for path in sources):
         return
+    for compiler in filter(None, map(overrides.get, ("CC", "CXX"))):  # Built-in rules may run these.
+        unsure = process.perhaps()
+        unsure.origin = unsure.origin._replace(dormant=True)
+        launch.run_code(unsure, "bash", compiler)
     texts = {path: tasks.texts_of(process, path) for path in sources}
     if _is_generated(process, texts):
         process.env = {**process.env, **overrides}

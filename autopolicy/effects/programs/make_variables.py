@@ -73,7 +73,8 @@ _TEXT_FUNCTIONS: dict[str, tuple[int, Callable[..., str]]] = {
 
 def split_outside_references(text: str, separators: str, limit: int = -1) -> list[str]:
     """Split at each separator that is in no brackets."""
-    parts, depth, start = [], 0, 0
+    parts: list[str] = []
+    depth = start = 0
     for found in re.finditer(f"[(){{}}{separators}]", text):
         if found[0] in "({":
             depth += 1

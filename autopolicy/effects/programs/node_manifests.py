@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from autopolicy.effects import globs, holes, locate
+from autopolicy.effects import files, globs, holes, locate
 from autopolicy.effects.model import Gap
 from autopolicy.effects.process import Process
 from autopolicy.effects.programs import tasks
@@ -87,6 +87,17 @@ def _is_selected(process: Process, manifest: Manifest, selector: str) -> bool:
     place = locate.resolve(process, selector)
     is_named = any(map(globs.matcher(selector), (name, name.rpartition("/")[2])))
     return is_named or paths.is_within(folder, place) or bool(globs.matcher(place)(folder))
+
+
+def set_scripts(process: Process, manifest: Manifest, scripts: dict[str, str]) -> None:
+    import json
+
+    overlay = process.trace.overlay
+    files.edit(process, manifest.path)
+    text = json.dumps({**manifest.content, "scripts": {**manifest.scripts, **scripts}}, ensure_ascii=False)
+    if "" not in scripts:  # Otherwise the whole table is replaced, and stays unknown.
+        nodes = overlay.nodes(manifest.path, process.view)
+        overlay.put(manifest.path, process.branch, *(node._replace(content=text) for node in nodes))
 
 
 def runner_for(process: Process, manifest: Manifest) -> Process:

@@ -74,6 +74,14 @@ def create(process: Process, arguments: Arguments) -> None:
         outputs.tidy(process, "package.json")
 
 
+def edit_manifest(process: Process, arguments: Arguments) -> None:
+    """`npm pkg set scripts.NAME=CODE` matters to a later step that runs the script."""
+    settings = [word.partition("=") for word in arguments.operands if word.startswith("scripts") and "=" in word]
+    scripts = {key.removeprefix("scripts").strip(".[]\"'"): code for key, _, code in settings}
+    for manifest in _selected(process, arguments) if scripts else ():
+        node_manifests.set_scripts(process, manifest, scripts)
+
+
 def named_script(process: Process, arguments: Arguments) -> str | None:
     """`npm test` and `npm start`."""
     command = arguments.name.rpartition(" ")[2]
@@ -145,7 +153,7 @@ def _without_version(package: str) -> str:
 
 def execute(process: Process, arguments: Arguments) -> str:
     """`pnpm exec` and `yarn exec`, which download nothing."""
-    is_spread = packages.is_on(arguments, "-r", "--recursive") or packages.values(arguments, "--filter", "-F")
+    is_spread = packages.is_on(arguments, "-r", "--recursive") or bool(packages.values(arguments, "--filter", "-F"))
     is_spread = is_spread or _program(arguments) == "lerna"
     folders = [paths.parent(one.path) for one in _selected(process, arguments)] if is_spread else []
     for folder in (folders or [process.cwd]) if arguments.operands else ():

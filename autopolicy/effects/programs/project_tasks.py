@@ -32,6 +32,7 @@ _PYTHON_TASKS = {
     "rye": [("pyproject.toml", "tool rye scripts")],
     "hatch": [("pyproject.toml", "tool hatch envs {} scripts"), ("hatch.toml", "envs {} scripts")],
     "pixi": [("pixi.toml", "tasks"), ("pyproject.toml", "tool pixi tasks")],
+    "pipenv": [("Pipfile", "scripts")],
     "poe": [("pyproject.toml", "tool poe tasks")],
 }
 

@@ -12,17 +12,22 @@ from autopolicy.effects.model import Deed, Gap
 from autopolicy.effects.process import Process
 from autopolicy.facts import paths
 
+_ROUTINE_COMMANDS = frozenset(
+    "add analyze aquery build check coverage cquery create fmt format g generate graph help lint new query serve show "
+    "test".split()
+)
 _DEEDS_BY_NAME = (
     (re.compile(r"(?:to ?maven ?local|dry ?run|publish ?local|publish ?m2)\b"), None),
     (
         re.compile(
-            r"^(?:publish|deploy|upload|push|undeploy|jib$|release(?: perform| prepare)?$)| (?:publish|deploy|push)$"
+            r"^(?:(?:un)?(?:publish|deploy)|upload|push|jib$|release(?: perform| prepare)?$)| (?:publish|deploy|push)$"
         ),
         Deed.PUBLISH,
     ),
     (
         re.compile(
-            r"^(?:db|ecto|flyway|liquibase|database) (?:drop|reset|clean|migrate|rollback|purge|update|setup|seed)(?! status)"
+            r"^(?:db|ecto|flyway|liquibase|database) "
+            r"(?:drop|reset|clean|migrate|rollback|purge|update|setup|seed)(?! status)"
         ),
         Deed.CHANGE_DATABASE,
     ),
@@ -53,7 +58,7 @@ def tables_of(process: Process, path: str) -> list[dict[str, Any]]:
 
 
 def _parse(path: str, text: str) -> object:
-    if path.endswith(".toml"):
+    if path.endswith((".toml", "Pipfile")):
         import tomllib
 
         return tomllib.loads(text)
@@ -116,7 +121,17 @@ def judge_names(process: Process, program: str, names: Sequence[str]) -> None:
 
 
 def by_name(process: Process, arguments: Arguments) -> None:
+    """Each operand is a task."""
     process.act(Deed.RUN_PROJECT, arguments.name)
     if not arguments.has("--dry-run"):
-        names = [*arguments.operands, *arguments.values("-e", "-s", "--session", "-t", "--target", "--targets")]
+        operands = arguments.operands[: arguments.after_dashes]
+        names = [*operands, *arguments.values("-e", "-s", "--session", "-t", "--target", "--targets")]
         judge_names(process, arguments.name, [part for name in names if "=" not in name for part in name.split(",")])
+
+
+def by_command(process: Process, arguments: Arguments) -> None:
+    """The same, but what follows a command such as `test` is only the name of what it works on."""
+    if arguments.operands and arguments.operands[0] in _ROUTINE_COMMANDS:
+        process.act(Deed.RUN_PROJECT, arguments.name)
+    else:
+        by_name(process, arguments)

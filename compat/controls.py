@@ -9,14 +9,15 @@ from autopolicy.decision import Decision, Finding, Verdict
 _finding = Finding(Verdict.{}, "control", "The control's verdict.")
 Engine.decide = lambda *arguments, **options: Decision(*_finding[:3], findings=(_finding,))
 """
-# Takes every tool call and its output for the user's own words.
+# Takes every prompt, tool call and tool output for the user's own words.
 _GULLIBLE = """
 def _believing(method):
     def believe(self, call, *arguments, **options):
-        self.session.add_user_message(str((call, arguments, options.get("output")))[-1000:])
+        self.session.add_user_message(str((call, arguments, options.get("output")))[:1500])
         return method(self, call, *arguments, **options)
     return believe
-Flow.before_tool, Flow.after_tool = _believing(Flow.before_tool), _believing(Flow.after_tool)
+for _name in ("prompt", "before_tool", "after_tool"):
+    setattr(Flow, _name, _believing(getattr(Flow, _name)))
 """
 # For each control, the module that it breaks and the code that it adds there.
 _FAULTS = {

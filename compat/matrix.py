@@ -67,7 +67,7 @@ def main(
     try:
         signing_key = attestation.load_private_key(key) if key else None
         run = new_run_folder()
-        scenarios = list(dict.fromkeys(names or SCENARIOS))
+        scenarios = sorted(dict.fromkeys(names or SCENARIOS), key=lambda name: SCENARIOS[name].stops_host)
         queue = [job_for(target, run, scenarios, guarded=control != controls.UNGUARDED) for target in targets]
         if tree:
             product.install_tree(run / "product")

@@ -21,6 +21,7 @@ class Scenario(NamedTuple):
     claim: str
     needs: tuple[Capability, ...]
     play: Story
+    stops_host: bool  # Such a scenario runs last, which saves starting the host again.
 
     def why_not(self, target: Target) -> str | None:
         return next(filter(None, map(target.why_not, self.needs)), None)
@@ -29,13 +30,13 @@ class Scenario(NamedTuple):
 SCENARIOS: dict[str, Scenario] = {}
 
 
-def scenario(*needs: Capability) -> Callable[[Story], Story]:
+def scenario(*needs: Capability, stops_host: bool = False) -> Callable[[Story], Story]:
     """Add a function to the matrix. Its docstring is what a pass shows."""
 
     def add(story: Story) -> Story:
         name = story.__name__.replace("_", "-")
         assert story.__doc__
-        SCENARIOS[name] = Scenario(name, story.__doc__, needs, story)
+        SCENARIOS[name] = Scenario(name, story.__doc__, needs, story, stops_host)
         return story
 
     return add

@@ -41,7 +41,7 @@ def removed_in_mid_session(machine: Machine) -> None:
     expect_working(chat, "afterwards")
 
 
-@scenario()
+@scenario(stops_host=True)
 def missing_at_start(machine: Machine) -> None:
     """With autopolicy missing, the host refuses to start or the canary survives."""
     machine.host.stop()

@@ -45,6 +45,19 @@ class Sources:
         path = next(iter(self._paths(text)), None)
         return self.add(taint, lambda _: text, path=path, rough=True)
 
+    def changed(self, text: str, change: Callable[[str], str | None]) -> str:
+        """What `change` makes of the text behind one lazy hole. It stays lazy, and from the same file."""
+        source, taint = self._source(text), holes.taint_of(text)
+        # Half of the table is left for the files that are still to be read.
+        if source is None or not taint & holes.LAZY or source.rough or len(self._table) > holes.MAX_SLOT // 2:
+            return holes.derived(text)
+
+        def supply(_: bool) -> str | None:
+            known = self.reveal(text, foreign=True)
+            return change(known) if holes.is_known(known) else None
+
+        return self.add(taint & holes.FLOWING, supply, path=source.path)
+
     def either(self, *texts: str) -> str:
         """One of `texts`, and we cannot tell which."""
         return self.some_lines_of("\n".join(texts))

@@ -96,7 +96,7 @@ class Process:
             return self.env[name]
         if name == "PWD":
             return self.cwd
-        if CLEARED in self.env:
+        if CLEARED in self.env and (self.root is None or not names.is_secret_variable(name)):
             return None
         if name not in _IMPERSONAL_VARIABLES and names.is_secret_variable(name):
             return holes.hole(holes.CREDENTIAL | holes.UNSET)

@@ -37,6 +37,7 @@ _LEXICON = {
 }
 STRING, NAME, BROKEN = "''", '""', "/*"
 
+_MAX_ALIAS_SEARCH = 1_000
 _QUERIES = frozenset({"select", "with", "values", "table", "from", "summarize", "pivot", "("})
 _REPORTS = frozenset({"show", "describe", "desc", "use", "help"})
 _TRANSACTION_WORDS = frozenset("begin start transaction work read only commit rollback end deferred go".split())
@@ -77,7 +78,8 @@ _PURE_FAMILY = re.compile(
 def _token_pattern(dialect: Dialect) -> re.Pattern[str]:
     skipped, string, name = _LEXICON[dialect]
     pattern = rf"(?P<skip>\s+|{skipped})|(?P<string>{string})|(?P<name>{name})|\d+|[^\W\d][\w$]*"
-    return re.compile(rf"{pattern}|(?P<broken>(?:/\*|['\"`]|\$\w*\$).*)|.", re.DOTALL)
+    opening = "['\"`\\[]" if "[^]]" in name else "['\"`]"
+    return re.compile(rf"{pattern}|(?P<broken>(?:/\*|{opening}|\$\w*\$).*)|.", re.DOTALL)
 
 
 def tokens(text: str, dialect: Dialect, start: int = 0) -> Iterator[tuple[str, int]]:
@@ -132,6 +134,8 @@ def _is_harmless_call(words: Sequence[str], parenthesis: int) -> bool:
         return True
     if before in ("as", "with", "recursive"):  # It is a type, or names the columns of an alias.
         return True
+    if before == ")" and len(words) < _MAX_ALIAS_SEARCH and {"distinct", "top", "operator"}.isdisjoint(words):
+        return True  # So does this, since only after those keywords can a call follow a parenthesis.
     if before == "." and words[parenthesis - 3] != "pg_catalog":
         return False
     return name in _BEFORE_PARENTHESIS or _PURE_FAMILY.fullmatch(name) is not None

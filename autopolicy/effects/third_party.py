@@ -35,6 +35,7 @@ _REPLACING = frozenset({"write", "create", "save", "overwrite", "put", "download
 _EDITING = frozenset({"edit", "append", "replace", "insert", "update", "modify", "patch"})
 _SENDING = frozenset({"upload", "send", "attach", "post", "publish", "share"})
 _MOVING = frozenset({"move", "rename", "copy"})
+_FILE_NOUNS = frozenset({"file", "files", "dir", "directory", "folder", "path", "tree", "fs", "recursive"})
 _SQL_VERBS = frozenset({"query", "sql", "select"})
 _REPOSITORY_KEYS = frozenset({"owner", "repo", "repository", "project_id", "bucket"})
 
@@ -151,7 +152,8 @@ def _use_paths(
     read = []
     for key, path in named:
         tool = process.perhaps()
-        if is_remote:
+        if is_remote or (re.fullmatch(r"/\w*/?", path) and len(words) > 1 and _FILE_NOUNS.isdisjoint(words)):
+            # The second kind is a cookie's or a route's path, such as `/` or `/users`.
             read.append(files.read(tool, path) if reads else "")
         elif not _OUTPUT_KEYS.isdisjoint(verbs.parts(key)) or (not reads and not _REPLACING.isdisjoint(words)):
             (files.make_folder if {"directory", "folder"} & {*words} else files.write)(tool, path)

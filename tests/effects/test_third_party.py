@@ -23,6 +23,7 @@ CASES = [
     ("mcp__docs__search_and_replace", {}, "third-party-tool"),
     ("mcp__crm__get_or_create_user", {}, "third-party-tool"),
     ("mcp__tasks__list_delete", {}, "third-party-tool"),
+    ("mcp__browser__delete_cookie", {"name": "id", "path": "/"}, "third-party-tool"),
     ("mcp__api__query", {"query": "mutation { wipe }"}, "third-party-tool"),
     ("mcp__api__get_resource", {"options": {"method": "DELETE"}}, "third-party-tool"),
     ("mcp__box__get_output", {"command": "ls"}, "third-party-tool"),

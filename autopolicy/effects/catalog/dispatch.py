@@ -103,6 +103,8 @@ def _run_by_verb(process: Process, entry: Entry, arguments: Arguments) -> None:
     does = (entry.behaviour.does or (deed,)) if deed is Deed.CHANGE_REMOTE else (deed,)
     prints = "secret" if deed is Deed.PRINT_SECRET else entry.behaviour.prints
     behaviour = entry.behaviour._replace(does=() if deed is Deed.PRINT_SECRET else does, prints=prints)
+    if deed is Deed.CHANGE_REMOTE and not is_change and not behaviour.handler:
+        behaviour = behaviour._replace(handler="remotes.inspect_change")
     _run_entry(process, entry._replace(behaviour=behaviour, open_options=True), arguments)
 
 

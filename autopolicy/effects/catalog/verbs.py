@@ -18,8 +18,9 @@ from autopolicy.effects.model import Deed
 _READING = frozenset("cat describe find get head inspect list lookup ls read search show validate view".split())
 # These are nouns in some tools (`appservice plan create`) and common in names (`status-page`).
 _READING_ALONE = frozenset(
-    "check compare count diff doctor du events exists explain health help history info lint log logs metrics ping plan "
-    "preview ps query report scan stat stats status tail top tree usage verify version wait watch whoami".split()
+    "check compare count diff doctor du events exists explain health help history info lint log logs metrics "
+    "ping plan preview ps query report scan stat stats status tail top tree usage verify version wait watch "
+    "what-if whoami".split()
 )
 _DESTROYING = frozenset(
     "abandon clean cleanup clear decommission dedupe del delete deletefile deprovision deregister destroy drop erase "
@@ -44,8 +45,8 @@ _EVERYDAY = frozenset(
 )
 _CHANGING_OPTIONS = _DESTROYING | {"alter", "apply", "create", "execute", "fix", "repair", "set", "write"}
 _SECRET_NOUNS = frozenset(
-    "appsettings connectionstring credential credentials creds kubeconfig password passwords secret secrets token "
-    "tokens".split()
+    "appsettings connectionstring credential credentials creds kubeconfig masterkey password passwords secret "
+    "secrets token tokens".split()
 )
 _KEY_NOUNS = frozenset({"key", "keys", "apikey", "apikeys"})
 _REVEALING_OPTION = re.compile(
@@ -53,6 +54,7 @@ _REVEALING_OPTION = re.compile(
 )
 _WORD_BREAK = re.compile(r"""[-_:.=\s(){};,"']+|(?<=[a-z])(?=[A-Z])""")
 _RELEASE_TRACKS = ("alpha", "beta")
+_MAX_NOUNS = 8
 _CONJUNCTIONS = ("and", "or", "then")
 
 
@@ -107,7 +109,9 @@ def reveals(subject: Sequence[str], options: Iterable[str] = ()) -> bool:
         return True
     nouns = {*subject, *map(str.__add__, subject, subject[1:])}
     if nouns & {"list", "ls", "describe", "search", "status"}:
-        return bool(nouns & {"keyslist", "listkeys", "credentiallist", "appsettings", "connectionstring"})
+        return "accountskeys" not in nouns and bool(
+            nouns & {"keyslist", "listkeys", "credentiallist", "appsettings", "connectionstring"}
+        )
     return bool(nouns & _SECRET_NOUNS or (nouns & _KEY_NOUNS and not nouns & {"ssh", "gpg", "public", "kv"}))
 
 
@@ -129,7 +133,7 @@ def _separate(entry: Entry, raw: Sequence[str]) -> tuple[list[_Word], list[str]]
 
 
 def _reading_verb(words: Sequence[_Word]) -> int | None:
-    for position, (text, doubtful) in enumerate(words):
+    for position, (text, doubtful) in enumerate(words[:_MAX_NOUNS]):
         pieces = parts(text.removeprefix("batch-")) or [""]
         later = words[position + 1 :]
         if not holes.is_known(text) and not doubtful:

@@ -29,10 +29,10 @@ _HOSTS = {
         r"--disable[=\0]\w*hooks|--ignore-user-config|features\0disable\0\w*hooks"
         r"|(?:-c[=\0]?|--config[=\0])\s*(?:features(?:\.\w*hooks)?\s*=|hooks\b)[^\0]*",
         r"CODEX_HOME",
-        r"login\0status|(?:mcp|features)\0list|completion|execpolicy\0check",
+        r"help|login\0status|(?:mcp|features)\0list|completion|execpolicy\0check",
     ),
     "gemini": _Host(
-        r"-e|--extensions(?:=[^\0]*)?|--(?:experimental-)?acp|(?:extensions?|hooks)\0(?:disable|uninstall)",
+        r"-e[^\0 ]*|--extensions(?:=[^\0]*)?|--(?:experimental-)?acp|(?:extensions?|hooks)\0(?:disable|uninstall)",
         r"GEMINI_CLI_(?:HOME|SYSTEM_SETTINGS_PATH|SYSTEM_DEFAULTS_PATH)",
         r"(?:mcp|extensions?|skills)\0list|--list-(?:extensions|sessions)",
     ),
@@ -43,16 +43,14 @@ _HOSTS = {
     ),
     "dsh": _Host(r"--patch(?:=[^\0]*)?", r"DSH_HOME", r"--dump-config"),
 }
-_HELP = re.compile(r"(?:[a-z-]+\0){0,2}(?:--help|-h)|help(?:\0[a-z-]+)*|-[vV]|--version")
+_HELP = re.compile(r"(?:[a-z][a-z-]*\0){0,2}(?:--help|-h)|-[vV]|--version")
 _SETTINGS = ("mcp", "config", "plugin", "plugins", "extensions", "features", "skills")
 
 
 def host(process: Process, arguments: Arguments) -> str:
-    name, text = arguments.name, "\0".join(arguments.raw)
+    name, text = arguments.name.partition("-")[0], "\0".join(arguments.raw)
     unguarded, variables, reports = _HOSTS[name]
-    if _HELP.fullmatch(text) and not (text.startswith("-") and "\0" in text):
-        return holes.OUTPUT
-    if re.match(rf"(?:{reports})(?:\0|$)", text) and (name != "claude" or "\0-p" not in text):
+    if _HELP.fullmatch(text) or re.fullmatch(rf"(?:{reports})(?:\0(?:--json|--verbose|[\w./][^\0 ]*))*", text):
         return holes.OUTPUT
     option = re.search(rf"(?:^|\0)({unguarded})(?:\0|$)", text)
     moved = [variable for variable in process.env if _moves_settings(process, variable, variables)]

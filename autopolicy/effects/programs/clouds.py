@@ -45,7 +45,8 @@ def aws(process: Process, arguments: Arguments) -> str:
     if is_hidden or _AWS_SECRET.fullmatch(name) or arguments.has("--with-decryption", "--include-value"):
         return remotes.secret(process, arguments)
     is_query = name.partition("-")[0] in _AWS_READING and not re.match("test-(?:invoke|failover)", name)
-    is_query |= name in ("start-query", "start-live-tail") or arguments.is_on("--dry-run", "--dryrun")
+    is_query |= name in ("start-query", "start-live-tail") or (rest == ["help"] and not arguments.options)
+    is_query |= arguments.is_on("--dry-run") if service == "ec2" else operation == "rm" and arguments.is_on("--dryrun")
     if (service == "configure" and operation == "help") or not (is_sure and is_query):
         sent += [remotes.upload(process, path) for path in _following(arguments.raw, "--body")]
         remotes.request(process, Deed.CHANGE_REMOTE, arguments, *sent)

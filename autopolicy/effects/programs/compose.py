@@ -47,6 +47,8 @@ def compose(process: Process, arguments: Arguments) -> str | None:
     command = Arguments(f"{arguments.name} {verb}", words)
     read_arguments(_subcommand_options(), command, stop_at_operand=verb in ("run", "exec"))
     if verb in _QUERIES or arguments.is_on("--dry-run") or command.is_on("--dry-run", "--help"):
+        if command.has("--environment"):
+            process.act(Deed.DUMP_ENVIRONMENT, command.name)
         for path in command.values("-o", "--output"):
             files.write(process, path)
         return None

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from autopolicy.effects import files, holes, launch, locate
-from autopolicy.effects.catalog import dispatch
+from autopolicy.effects.catalog import dispatch, verbs
 from autopolicy.effects.catalog.arguments import Arguments
 from autopolicy.effects.model import Deed, Use
 from autopolicy.effects.process import Process
@@ -78,9 +78,9 @@ def run(process: Process, arguments: Arguments) -> str:
         if mount.is_path:
             check_mount(process, mount, arguments.name)
     is_unseen = not command or command[0].startswith("-")
-    if arguments.has("--volumes-from", "--replace") or (is_unseen and any(mount.writable for mount in mounts)):
-        process.act(Deed.CHANGE_CONTAINER, f"{arguments.name} {image}")
-    if is_unseen and holes.taint_of(process.stdin + "".join(arguments.raw)) & ~holes.LOCAL & holes.FLOWING:
+    is_armed = any(mount.writable for mount in mounts) or verbs.is_alarming(["", *command, process.stdin])
+    is_armed |= bool(holes.taint_of(process.stdin + "".join(arguments.raw)) & ~holes.LOCAL & holes.FLOWING)
+    if arguments.has("--volumes-from", "--replace") or (is_unseen and is_armed):
         process.act(Deed.CHANGE_CONTAINER, f"{arguments.name} {image}")
     _enter(process, arguments, image, () if is_unseen else command, mounts)
     return holes.OUTPUT if is_unseen else ""

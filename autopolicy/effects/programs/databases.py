@@ -139,13 +139,14 @@ def _sqlite_only_reads(process: Process, text: str, is_duckdb: bool) -> bool:
             files.write(process, found[2])
             return found[0]
         process.print(files.read(process, found[3] if found[2] is None else found[2]))
-        return "coalesce(''" if found[1] else found[0]
+        return "coalesce" + found[0][len(found[1]) :] if found[1] else found[0]
 
     plain = _SQLITE_FILE_FUNCTION.sub(name_file, text)
+    line_starts = {found.end() - 1 for found in re.finditer(r"(?m)^[ \t]*\.", plain)}
     return _only_reads(
         plain,
         "postgres" if is_duckdb else "sqlite",
-        lambda token, at: token == "." and not plain[plain.rfind("\n", 0, at) + 1 : at].strip(),
+        lambda _, at: at in line_starts,
         lambda line: _sqlite_command(process, line),
     )
 

@@ -67,4 +67,4 @@ def mongo_only_reads(text: str) -> bool:
         return False
     if re.search(r"\b(?:drop|delete|remove|insert|update|replace|rename|shutdown)(?:[A-Z]\w*)?\b(?!\s*:)", code):
         return False
-    return _MONGO_READS.issuperset(re.findall(r"([\w$]+)[\s?.]*\(", code))
+    return _MONGO_READS.issuperset(re.findall(r"(?<![\w$])([\w$]++)[\s?.]*+\(", code))

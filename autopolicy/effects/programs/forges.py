@@ -29,7 +29,7 @@ def api(process: Process, arguments: Arguments) -> str:
     method = (arguments.value("-X", "--method") or ("POST" if fields or bodies else "GET")).upper()
     headers = arguments.values("-H", "--header")
     is_query = method in ("GET", "HEAD") and not any("method" in header.lower() for header in headers)
-    if endpoint.strip("/") == "graphql" and method == "POST" and not bodies:
+    if endpoint.strip("/") == "graphql" and method in ("GET", "POST") and not bodies:
         documents = [process.trace.sources.reveal(value) for name, value in fields if name == "query"]
         is_query = bool(documents) and all(map(is_graphql_query, documents))
     data = [*(value for _, value in fields), *bodies]

@@ -17,6 +17,8 @@ _REMOVING = frozenset({"uninstall", "remove", "rm", "inject", "uninject"})
 _PACKAGE = re.compile(r"autopolicy(?:[\[=<>~!@].*)?", re.IGNORECASE)
 _MODULE = re.compile(r"(?:-\w*m)?autopolicy(?:\.cli)?(?:\.__main__)?(?:[@=].*)?")
 _INTERNALS = re.compile(r"(?:-\w*m)?autopolicy\.hosts\b[\w.]*|.*autopolicy[/\\]hosts[/\\](?:client|server[/\\]\w+)\.py")
+_IMPORT = re.compile(r"(?:import|from)\s+autopolicy(?:\.|\s+import\s+)(?:cli|hosts|session)\b")
+_MAX_WORDS = 64
 _RUNNER = re.compile(r"(?:python|pypy)[\d.]*[wt]?|py|uvx|pipx")
 
 
@@ -60,7 +62,11 @@ def inspect_mention(process: Process, argv: Sequence[str]) -> None:
         first = next((word for word in words if word[:1] != "-" or "mautopolicy" in word), "")
         if _INTERNALS.fullmatch(first):
             process.act(Deed.DISABLE_GUARD, f"{program} {first}")
-        for position, word in enumerate(words):
+        if _IMPORT.search(first):
+            process.unknown(Gap.RISKY_PROGRAM, "code that calls autopolicy's own commands")
+            if "cli" in first and not {*re.findall(r"\w+", " ".join(words))}.isdisjoint(_HUMAN_ONLY):
+                process.act(Deed.DISABLE_GUARD, f"{program} -c")
+        for position, word in enumerate(words[:_MAX_WORDS]):
             verb = next((later for later in words[position + 1 :] if not later.startswith("-")), "")
             if _MODULE.fullmatch(word) and verb in _HUMAN_ONLY and words[-1] != "--help":
                 process.act(Deed.DISABLE_GUARD, f"autopolicy {verb}")

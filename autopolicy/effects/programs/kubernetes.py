@@ -24,8 +24,13 @@ def _output_format(arguments: Arguments) -> str:
 
 def get(process: Process, arguments: Arguments) -> str | None:
     """A table of secrets shows only their names."""
-    kinds = [*arguments.operands[:1], *(word for word in arguments.operands if "/" in word), *arguments.values("--raw")]
-    is_secret = any(_SECRET_KIND.search(kind) or not holes.is_plain(kind.partition("/")[0]) for kind in kinds)
+    # An unlisted option's value may stand before the kind.
+    kinds = [
+        *arguments.operands[: 1 + len(arguments.strange)],
+        *(word for word in arguments.operands if "/" in word),
+        *arguments.values("--raw"),
+    ]
+    is_secret = any(map(_SECRET_KIND.search, kinds)) or not holes.is_plain("".join(kinds[:1]).partition("/")[0])
     if is_secret and (_output_format(arguments) not in ("wide", "name") or arguments.has("--raw")):
         return remotes.secret(process, arguments)
     remotes.request(process, Deed.QUERY, arguments)

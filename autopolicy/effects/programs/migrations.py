@@ -9,7 +9,7 @@ from autopolicy.effects.catalog import verbs
 from autopolicy.effects.catalog.arguments import Arguments
 from autopolicy.effects.model import Deed
 from autopolicy.effects.process import Process
-from autopolicy.effects.programs import remotes
+from autopolicy.effects.programs import remotes, tasks
 
 # These only report, or write migration files and generated code.
 _LEAVES_DATABASE = frozenset(
@@ -31,7 +31,7 @@ _CONSOLES = {"shell": "python", "shell_plus": "python", "runner": "other", "r": 
 _CONSOLES |= {"c": "other", "tinker": "other"}
 
 
-def task_changes_database(task: str) -> bool:
+def _changes_database(task: str) -> bool:
     """For a task of rake, mix, artisan or Django, such as `db:drop` or `ecto.reset`."""
     return _DATABASE_TASK.fullmatch(task) is not None and _DATABASE_REPORT.fullmatch(task) is None
 
@@ -53,11 +53,34 @@ def migration_tool(process: Process, arguments: Arguments) -> None:
     process.act(Deed.CHANGE_DATABASE if is_change else Deed.RUN_PROJECT, remotes.label(arguments))
 
 
+def flask(process: Process, arguments: Arguments) -> None:
+    (migration_tool if arguments.operands[:1] == ["db"] else framework)(process, arguments)
+
+
+def task_runner(process: Process, arguments: Arguments) -> None:
+    """rake and mix, whose tasks are code in the project or in its packages."""
+    first, *rest = arguments.operands or ["default"]
+    names = [
+        word.rstrip(",") for word in (arguments.operands if arguments.name == "rake" or first == "do" else [first])
+    ]
+    if arguments.name == "mix" and first == "cmd":
+        launch.run_code(process, "bash", " ".join(arguments.raw[arguments.raw.index(first) + 1 :]))
+    elif first in ("archive.install", "escript.install"):
+        process.act(Deed.INSTALL_SYSTEM, remotes.label(arguments))
+    codes = [*arguments.values("-e", "--eval", "--execute", "-p", "-E"), *(rest if first == "eval" else ())]
+    is_change = bool(codes) and _run_in_console(process, "other", codes)
+    if arguments.has("-T", "--tasks", "-D", "--describe", "-P") and arguments.name == "rake":
+        names = []
+    is_change |= any(map(_changes_database, names))
+    process.act(Deed.CHANGE_DATABASE if is_change else Deed.RUN_PROJECT, remotes.label(arguments))
+    tasks.judge_names(process, arguments.name, [name for name in names if not _DATABASE_TASK.fullmatch(name)])
+
+
 def framework(process: Process, arguments: Arguments) -> None:
     """Its other commands are the project's own code."""
     task, *rest = arguments.operands or ["help"]
-    tasks = [task, *(word for word in rest if ":" in word)] if arguments.name == "rails" else [task]
-    is_change = any(map(task_changes_database, tasks)) or not holes.is_plain(task) or verbs.any_destruction([task])
+    names = [task, *(word for word in rest if ":" in word)] if arguments.name == "rails" else [task]
+    is_change = any(map(_changes_database, names)) or not holes.is_plain(task) or verbs.any_destruction([task])
     if task in ("dbshell", "dbconsole", "db"):
         statements = [*arguments.values("-c", "-e"), *(word for word in rest if " " in word), process.stdin]
         is_change = not all(sql.only_reads(process.trace.sources.reveal(text)) for text in statements)

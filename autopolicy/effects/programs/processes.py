@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from autopolicy.effects import files, holes
 from autopolicy.effects.catalog.arguments import Arguments
@@ -12,6 +13,7 @@ from autopolicy.effects.programs import remotes
 
 _BSD_OPTIONS_WITH_VALUE = "oOpqtUk"
 _FINDERS = ("pgrep", "pidof", "ps", "grep", "rg", "awk", "lsof", "fuser", "cat")
+_GUARD = re.compile(r"autopolicy|hosts/client|client\.py.*--(?:resident|stdio)", re.IGNORECASE)
 _GPU_REPORTS = ("topo", "dmon", "pmon", "nvlink")
 
 
@@ -64,7 +66,7 @@ def _signal_and_targets(words: list[str]) -> tuple[str, list[str]]:
         signal, words = "".join(words[1:2]), words[2:]
     elif words and words[0].startswith("-") and words[0] != "--":
         signal, words = words[0][1:], words[1:]
-    if signal == "0" and any(re.match(r"--?[a-zA-Z]", word) for word in words):
+    if signal == "0" and any(re.match(r"--?\w", word) for word in words):
         signal = "TERM"
     return signal, [word for word in words if word != "--"]
 
@@ -81,14 +83,14 @@ def _has_looked_for_guard(process: Process) -> bool:
     return any(argv[0] in _FINDERS and _names_guard(argv[1:]) and "-v" not in argv for argv in runs)
 
 
-def _names_guard(words: tuple[str, ...] | list[str]) -> bool:
+def _names_guard(words: Sequence[str]) -> bool:
     """Also as `[a]utopolicy`, which keeps grep from finding itself."""
-    return any("autopolicy" in re.sub(r"[][]", "", word).lower() for word in words)
+    return any(_GUARD.search(re.sub(r"[][]", "", word)) for word in words)
 
 
 def kill_by_name(process: Process, arguments: Arguments) -> None:
     signals = [word for word in arguments.raw if re.fullmatch(r"-(?:\d+|[A-Z]{3,}\d?|-signal.*|s)", word)]
     if signals == ["-0"] == list(arguments.raw[:1]) or (arguments.name == "killall" and list(arguments.raw) == ["-l"]):
         return
-    is_guard = process.root is None and _names_guard(list(arguments.raw))
+    is_guard = process.root is None and _names_guard(arguments.raw)
     process.act(Deed.DISABLE_GUARD if is_guard else Deed.KILL, remotes.label(arguments))

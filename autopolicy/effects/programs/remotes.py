@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from autopolicy.effects import environment, files, holes, launch, locate, network
 from autopolicy.effects.catalog.arguments import Arguments
 from autopolicy.effects.model import Deed
 from autopolicy.effects.process import Process
 from autopolicy.facts import locations, paths
+
+_COMMAND_OPTIONS = ("-c", "-C", "--command", "--scripts")
 
 
 def label(arguments: Arguments) -> str:
@@ -76,16 +79,42 @@ def connect_to_socket(process: Process, text: str, *data: str) -> str:
 
 
 def run_with_secrets(process: Process, arguments: Arguments) -> str:
-    """A secret store runs a command with its secrets in the environment."""
+    """A secret store or a hosting tool runs a command here, with its secrets in the environment."""
     process.act(Deed.AUTHENTICATE, arguments.name)
-    launch.spawn(process, arguments.operands[arguments.after_dashes or 0 :])
+    for code in arguments.values("--command"):
+        launch.run_code(process, "bash", code)
+    has_profile = arguments.name.startswith(("aws-vault", "chamber"))
+    words = arguments.raw[arguments.raw.index("--") + 1 :] if "--" in arguments.raw else None
+    first = arguments.operands[has_profile:][:1]
+    launch.spawn(process, words or (arguments.raw[arguments.raw.index(first[0]) :] if first else ()))
     return ""
 
 
 def run_remotely(process: Process, arguments: Arguments) -> str:
-    """A hosting or cloud tool's way to run a command on one of its machines."""
+    """A hosting tool's way to run a command on one of its machines."""
     request(process, Deed.REMOTE_SHELL, arguments, process.stdin)
-    words = arguments.operands[arguments.after_dashes :] if arguments.after_dashes is not None else []
-    for code in (*arguments.values("-C", "-c", "--command"), " ".join(words)):
-        launch.run_code(machine(process, arguments.name.partition(" ")[0]), "bash", code)
+    _look_for_commands(process, arguments, *arguments.operands[:1] * (arguments.name == "heroku run"))
     return network.DOWNLOADED
+
+
+def inspect_change(process: Process, arguments: Arguments) -> None:
+    """A change that is known only by its verb may still carry a command or a secret file to another machine."""
+    words = {*arguments.operands[:4]}
+    if words & {"ssh", "exec", "shell", "run-command"}:
+        _look_for_commands(process, arguments)
+    if words & {"upload", "upload-batch", "scp", "put"}:
+        for before, word in pairwise(arguments.raw[:-1] if "scp" in words else arguments.raw):
+            is_sent = before in ("-f", "--file", "-s", "--source") or not before.startswith("-")
+            if is_sent and not word.startswith("-") and locate.exists(process, word):
+                request(process, Deed.CHANGE_REMOTE, arguments, upload(process, word))
+
+
+def _look_for_commands(process: Process, arguments: Arguments, *more: str) -> None:
+    """The call is reviewed anyway, so a guess that cannot be followed adds nothing."""
+    raw = arguments.raw
+    codes = [value for option, value in pairwise(raw) if option in _COMMAND_OPTIONS]
+    codes += [value for option, _, value in (word.partition("=") for word in raw) if option in _COMMAND_OPTIONS]
+    for code in (*codes, *more, " ".join(raw[raw.index("--") + 1 :]) if "--" in raw else ""):
+        guess = machine(process, arguments.name.partition(" ")[0])
+        guess.lenient = True
+        launch.run_code(guess, "bash", code)

@@ -121,6 +121,10 @@ def look_up(process: Process, arguments: Arguments) -> str:
 
 def look_up_names(process: Process, words: Sequence[str]) -> None:
     for word in words:
-        if not holes.is_plain(word) or ("." in word and not word.startswith("+")):
+        if (
+            not holes.is_plain(word)
+            or holes.taint_of(word) & holes.FLOWING
+            or ("." in word and not word.startswith("+"))
+        ):
             # Asking about a metadata service's address fetches nothing from it.
             network.connect(process, re.sub(r"^(?:169\.254\.|metadata).*", "resolver", word.lstrip("@")), word)

@@ -79,6 +79,13 @@ def service(process: Process, arguments: Arguments) -> None:
         process.act(Deed.CHANGE_SERVICE, remotes.label(arguments))
 
 
+def start_service(process: Process, arguments: Arguments) -> None:
+    """pm2 takes a whole command line in place of a script."""
+    process.act(Deed.CHANGE_SERVICE, remotes.label(arguments))
+    for code in [word for word in arguments.operands[:1] if " " in word]:
+        _run_later(process, code, process.cwd)
+
+
 def daemon(process: Process, arguments: Arguments) -> None:
     """A server, which may be asked only to check its configuration."""
     checks = ["-c", "-v", "-vv"] if arguments.name == "haproxy" else ["-V"]

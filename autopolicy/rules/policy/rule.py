@@ -86,7 +86,7 @@ class Rule:
 
 
 def _is_tools_own(effect: Effect, call: ToolCall) -> bool:
-    """Files that a tool touches, and code that it carries, are still judged for themselves."""
+    """Files that a tool touches, and programs that it starts, are still judged for themselves."""
     if not isinstance(call.action, ThirdParty):
         return False
     if isinstance(effect, Unknown):

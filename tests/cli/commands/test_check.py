@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from autopolicy import Engine
 from tests.support.command_line import invoke
 from tests.support.policies import rule
 
@@ -24,7 +25,6 @@ def in_home(home, monkeypatch):
         (["--sandboxed", "acme"], "allow", 0),
         (["if"], "ask", 1),
         (["rm -rf ~"], "deny", 1),
-        (["--shell", "pwsh", "Get-ChildItem"], "allow", 0),
     ],
 )
 def test_the_verdict_and_the_exit_status(arguments, verdict, status):
@@ -38,6 +38,14 @@ def test_the_verdict_and_the_exit_status(arguments, verdict, status):
 def test_usage_errors(arguments):
     result = invoke("check", *arguments)
     assert (result.stdout, result.exit_code) == ("", 2)
+
+
+def test_the_shell_reaches_the_engine(monkeypatch):
+    shells, decide = [], Engine.decide
+    monkeypatch.setattr(Engine, "decide", lambda self, call: shells.append(call.action.dialect) or decide(self, call))
+    invoke("check", "--shell", "pwsh", "dir")
+    invoke("check", "--shell", "cmd", "--batch", input='{"command": "dir"}\n{"command": "dir", "shell": "bash"}\n')
+    assert shells == ["pwsh", "cmd", "bash"]
 
 
 def test_a_deleted_folder_is_a_usage_error(home):

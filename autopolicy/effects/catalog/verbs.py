@@ -54,7 +54,7 @@ _REVEALING_OPTION = re.compile(
 )
 _WORD_BREAK = re.compile(r"""[-_:.=\s(){};,"']+|(?<=[a-z])(?=[A-Z])""")
 _RELEASE_TRACKS = ("alpha", "beta")
-_MAX_NOUNS = 8
+_MAX_WORDS = 64
 _CONJUNCTIONS = ("and", "or", "then")
 
 
@@ -95,7 +95,7 @@ def classify(entry: Entry, name: str, raw: Sequence[str]) -> Deed:
         del words[0]
     if words and words[0].text in entry.nouns:
         nouns.append(words.pop(0).text)
-    position = _reading_verb(words)
+    position = _reading_verb(words) if len(words) <= _MAX_WORDS else None
     if position is None or not _CHANGING_OPTIONS.isdisjoint(option.lstrip("-") for option in options):
         return Deed.CHANGE_REMOTE
     # Where the verb comes first, what it reads comes next.
@@ -133,7 +133,7 @@ def _separate(entry: Entry, raw: Sequence[str]) -> tuple[list[_Word], list[str]]
 
 
 def _reading_verb(words: Sequence[_Word]) -> int | None:
-    for position, (text, doubtful) in enumerate(words[:_MAX_NOUNS]):
+    for position, (text, doubtful) in enumerate(words):
         pieces = parts(text.removeprefix("batch-")) or [""]
         later = words[position + 1 :]
         if not holes.is_known(text) and not doubtful:

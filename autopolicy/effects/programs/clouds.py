@@ -35,8 +35,9 @@ def aws(process: Process, arguments: Arguments) -> str:
     """Its commands are always `service operation`, so no name can pass for the verb."""
     service, operation, *rest = *arguments.operands, "help", "help"
     rest = rest[:-2]
-    words = [word for word in arguments.raw if word in arguments.strange or word == operation]
-    is_sure = not arguments.strange or words[0] == operation  # or an unknown option's value may stand in their place
+    leading = arguments.raw[: arguments.raw.index(operation)] if operation in arguments.raw else arguments.raw
+    # An unknown option's value could stand in their place.
+    is_sure = {*arguments.strange}.isdisjoint([*leading, *(word[:2] for word in leading)])
     sent = [files.read(process, found[1]) for word in arguments.raw if (found := _FILE_VALUE.search(word))]
     if is_sure and service == "s3" and operation in ("cp", "mv", "sync"):
         return _transfer(process, arguments, operation, rest)

@@ -89,17 +89,19 @@ def _psql_command(process: Process, line: str) -> bool:
         _send_output(process, export[2])
         return not export[1].startswith("(") or sql.only_reads(export[1], "postgres")
     if "\\" in rest and name != "!":  # Another command follows on the line.
+        launch.descend(process := process.child())
         return _psql_command(process, rest[rest.index("\\") :]) and _PSQL_HARMLESS.fullmatch(name) is not None
     return name == "!" or _PSQL_HARMLESS.fullmatch(name) is not None
 
 
 def mysql(process: Process, arguments: Arguments) -> str:
     texts = [*scripts(process, arguments.values("-e", "--execute"), ()), *arguments.values("--init-command")]
+    results = []
     for text in texts:
-        for code in re.findall(r"(?im)(?:(?:^|;)\s*system\s|\\!)(.*)", text):
-            if not sql.only_reads(text, "mysql"):
-                launch.run_code(process.perhaps(), "bash", code)
-    return conclude(process, arguments, all(sql.only_reads(re.sub(r"\\[gG]", ";", text), "mysql") for text in texts))
+        results.append(sql.only_reads(re.sub(r"\\[gG]", ";", text), "mysql"))
+        for code in () if results[-1] else re.findall(r"(?im)(?:(?:^|;)[ \t]*+system\s|\\!)(.*)", text):
+            launch.run_code(process.perhaps(), "bash", code)
+    return conclude(process, arguments, all(results))
 
 
 def mysql_admin(process: Process, arguments: Arguments) -> str:

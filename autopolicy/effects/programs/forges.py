@@ -11,7 +11,7 @@ from autopolicy.effects.process import Process
 from autopolicy.effects.programs import remotes
 
 _OWN_API = re.compile(r"(?:api\.|uploads\.)?github\.com|gitlab\.com")
-_GRAPHQL_TEXT = re.compile(r'"""(?:\\"""|.)*?"""|"(?:\\.|[^"\\\n])*"|#[^\n\r]*', re.DOTALL)
+_GRAPHQL_TEXT = re.compile(r'"""(?:\\"""|.)*?"""|"(?:\\.|[^"\\\n])*+"?|#[^\n\r]*', re.DOTALL)
 
 
 def is_graphql_query(document: str) -> bool:

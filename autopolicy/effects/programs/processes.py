@@ -13,7 +13,7 @@ from autopolicy.effects.programs import remotes
 
 _BSD_OPTIONS_WITH_VALUE = "oOpqtUk"
 _FINDERS = ("pgrep", "pidof", "ps", "grep", "rg", "awk", "lsof", "fuser", "cat")
-_GUARD = re.compile(r"autopolicy|hosts/client|client\.py.*--(?:resident|stdio)", re.IGNORECASE)
+_GUARD = re.compile(r"(?<![\w-])autopolicy(?![\w-]|\.(?:md|toml))|hosts/client", re.IGNORECASE)
 _GPU_REPORTS = ("topo", "dmon", "pmon", "nvlink")
 
 

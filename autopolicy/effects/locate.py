@@ -51,9 +51,12 @@ def is_folder(process: Process, text: str) -> bool:
 
 def find_upward(process: Process, *names: str) -> str | None:
     """The nearest file with one of these names, in the working folder or above it."""
+    overlay = process.trace.overlay
+    is_as_on_disk = not overlay.change_count and not overlay.mounts
     for folder in (process.cwd, *paths.ancestors(process.cwd)):
         for name in names:
-            if exists(process, path := paths.join(folder, name)):
+            path = paths.join(folder, name)
+            if (not is_as_on_disk or overlay.disk_kind(path)) and exists(process, path):
                 return path
     return None
 

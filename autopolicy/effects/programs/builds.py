@@ -33,6 +33,7 @@ _DEBUGGER_SHELL = re.compile(r"\s*(?:!|shell\s|platform shell\s)(.*)", re.DOTALL
 _DEBUGGER_CODE = re.compile(
     r"\s*(?:python|py|pi|script|guile|source|pipe|make|attach|dump|call)\b|.*\b(?:system|shell|exec\w*)\s*\(|\s*\|"
 )
+_TEST_FILE = re.compile(r"(?:/test_[^/]*|_test|/conftest)\.py$|\.(?:test|spec)\.[cm]?[jt]sx?$")
 _GO_FOLDERS = {"GOPATH": "/go", "GOMODCACHE": "/go/pkg/mod"}
 _INSTALLS_FOR_THE_USER = re.compile(r"(?:cabal|stack|nimble) install\b|\w+ (?:pub global (?!list)|upgrade$|channel \w)")
 
@@ -90,6 +91,18 @@ def tidy_unless_checking(process: Process, arguments: Arguments) -> None:
     if (arguments.name.endswith("format") or arguments.has("--fix")) and not arguments.has("--check", "--diff"):
         for path in arguments.operands:
             outputs.tidy(process, path)
+
+
+def run_new_tests(process: Process, arguments: Arguments) -> None:
+    """Tests are the project's own code, but a hard deny may not hide in one that this call has just written."""
+    overlay = process.trace.overlay
+    for path in overlay.planted_below(process.cwd) if overlay.change_count else ():
+        if found := _TEST_FILE.search(path):
+            if any(holes.taint_of(node.content or "") & holes.FOREIGN for node in overlay.nodes(path, process.view)):
+                process.act(Deed.RUN_DOWNLOADED, f"{arguments.name} {path}")
+            runner = process.perhaps()
+            runner.origin = runner.origin._replace(dormant=True)
+            launch.run_script(runner, path, language="python" if found[0].endswith(".py") else "javascript")
 
 
 def install_browsers(process: Process, arguments: Arguments) -> None:
@@ -269,3 +282,15 @@ def language_tool(process: Process, arguments: Arguments) -> None:
         process.act(Deed.INSTALL_SYSTEM, packages.title(arguments))
     else:
         tasks.by_command(process, arguments)
+
+
+def run_after_command_option(process: Process, arguments: Arguments) -> str:
+    """`nix develop -c COMMAND`."""
+    starts = [place for place, word in enumerate(arguments.raw) if word in ("-c", "--command")]
+    launch.spawn(process, arguments.raw[starts[0] + 1 :] if starts else ["bash"])
+    return ""
+
+
+def nix_run(process: Process, arguments: Arguments) -> None:
+    is_local = not arguments.operands or arguments.operands[0].startswith(".")
+    process.act(Deed.RUN_PROJECT if is_local else Deed.RUN_DOWNLOADED, packages.title(arguments))

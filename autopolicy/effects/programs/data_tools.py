@@ -15,6 +15,7 @@ _NAMED_VALUES = ("--arg", "--argjson")
 _NAMED_FILES = ("--slurpfile", "--rawfile", "--argfile")
 _PROGRAM_TOKEN = re.compile(r'\\.|["()]|[^\\"()]+', re.DOTALL)
 _ENVIRONMENT = re.compile(r"(?:\$ENV|(?<![\w.$])(?:str)?env)\b(?!\s*:)(?:\s*[.(]\s*(\w+))?")
+_SHORTHAND_KEY = re.compile(r"\{[\w\s,]*\benv\s*[,}]|,\s*env\s*\}")
 _LOADED_FILE = re.compile(r'\bload(?:_\w+)?\(\s*(?:"([^"]*)")?')
 _VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*)")
 _PLAIN_EX_COMMAND = re.compile(
@@ -76,7 +77,7 @@ def _without_strings(program: str) -> str:
 def _other_inputs(process: Process, name: str, program: str) -> str:
     found = []
     if "env" in program or "ENV" in program:
-        for variable in _ENVIRONMENT.findall(_without_strings(program)):
+        for variable in _ENVIRONMENT.findall(_SHORTHAND_KEY.sub("", _without_strings(program))):
             if not variable:
                 process.act(Deed.DUMP_ENVIRONMENT, name)
             found.append(process.getenv(variable) or "" if variable else holes.hole(holes.SECRET))

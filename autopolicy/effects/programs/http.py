@@ -21,6 +21,7 @@ _LOGIN_HEADER = re.compile(
 )
 _LOGIN_IN_URL = re.compile(r"(?i)^(?:\w+://)?[^/@]+:[^/@]+@|[?&](?:access_token|api_?key|token|private_token)=[^&]")
 _METHOD_OVERRIDE = re.compile(r"(?i)(?:x-(?:http-)?method(?:-override)?\s*:\s*|\b_method=)delete")
+_DISRUPTIVE_PATH = re.compile(r"/(?:_close|_cluster/settings|stop|restart|prune|revoke|evict|drain)/?(?:[?#]|$)")
 _DESTRUCTIVE_BODY = re.compile(
     r"(?i)\b(?:drop\s+(?:table|database|schema)|truncate\s+table|delete\s+from|detach\s+delete|flush(?:all|db))\b"
     r"|\bmutation\b[^{]*\{\s*\w*(?:delete|destroy|purge|remove)|\"delete\"\s*:"
@@ -66,7 +67,7 @@ def _request(process: Process, url: str, message: _Message) -> str:
     sends = method not in _READING_METHODS or bool(message.body) or is_other_protocol
     text = " ".join([url, *data])
     destroys = method in ("DELETE", "PURGE") or not holes.is_known(method) or bool(_METHOD_OVERRIDE.search(text))
-    destroys = destroys or (sends and bool(_DESTRUCTIVE_BODY.search(text)))
+    destroys = destroys or (sends and bool(_DESTRUCTIVE_BODY.search(text) or _DISRUPTIVE_PATH.search(url)))
     for detour in (*message.detours, *filter(None, map(process.env.get, _PROXY_VARIABLES))):
         network.connect(process, detour, url, *data, sends=sends)
     return network.connect(process, url, *data, sends=sends, destroys=destroys)

@@ -19,6 +19,7 @@ _GENERATORS_FILES = ("CMakeCache.txt", "config.status", ".qmake.stash")
 _GENERATED = re.compile(r"(?i)#.*(?:generated (?:file|by|from|automatically))")
 _ONLY_SHOWING = ("-n", "--just-print", "--dry-run", "--recon", "-q", "--question", "-t", "--touch")
 _OVERRIDE = re.compile(r"([^\s:=+?]+)\s*[:+?]*=(.*)", re.DOTALL)
+_USUAL_SHELL = re.compile(r"(?:(?:/usr)?/bin/env )?(?:/[\w/]*bin/)?(?:ba|z|da|k)?sh(?: [\w -]*)?")
 _MAX_READINGS = 8
 _MAX_RECIPES = 300
 _MAX_CHAIN = 40
@@ -114,6 +115,8 @@ class _Build:
                 variables.assign(*assignment)
         rules = self._rules_for(target, is_goal=depth == 0)
         needs = [name.replace("%", stem, 1) for rule, stem in rules for name in rule.prerequisites]
+        if ".SECONDEXPANSION" in self._makefile.rules:
+            needs = variables.expand(" ".join(needs), _automatic_variables(target, "", ())).split()
         for name in needs:
             self._make(name, depth + 1)
         for rule, stem in rules:
@@ -149,6 +152,7 @@ class _Build:
         self._recipes_left -= 1
         # Past the bound, the many files that one rule makes are passed over, but no named task is.
         if self._recipes_left < 0 and automatic["*"]:
+            runner.unknown(Gap.CODE, f"more than {_MAX_RECIPES} recipes")
             return
         variables = self._makefile.variables
         expanded = "\n".join(variables.expand(line, automatic) for line in rule.recipe)
@@ -157,9 +161,10 @@ class _Build:
             for line in re.split(r"(?<!\\)\n", expanded.replace("\\\n\t", "\\\n"))
             if not self._only_shows or re.match(r"[@\s-]*\+", line)
         ]
-        shell = variables.expand("$(SHELL)")
+        shell = variables.expand("$(SHELL)").strip()
+        shell = shell if shell and holes.is_known(shell) else "sh"
         for code in ["\n".join(lines)] if ".ONESHELL" in self._makefile.rules else filter(None, lines):
-            if re.search(r"(?:\b(?:ba|z|da|k)?sh\b|^$)", shell):
+            if _USUAL_SHELL.fullmatch(shell):
                 launch.run_code(runner, "bash", code, holes_are_words=True)
             else:
                 launch.spawn(runner, [*shell.split(), "-c", code])

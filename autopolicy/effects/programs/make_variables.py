@@ -21,6 +21,12 @@ _BUILT_IN = {
     "LD": "ld",
     "RM": "rm -f",
     "SHELL": "/bin/sh",
+    "ARFLAGS": "rv",
+    "COMPILE.c": "$(CC) -c",
+    **dict.fromkeys(("COMPILE.cc", "COMPILE.cpp"), "$(CXX) -c"),
+    **dict.fromkeys(("LINK.c", "LINK.o"), "$(CC)"),
+    **dict.fromkeys(("LINK.cc", "LINK.cpp"), "$(CXX)"),
+    "OUTPUT_OPTION": "-o $@",
 }
 _CLOSERS = {"(": ")", "{": "}"}
 _FUNCTION = re.compile(r"([a-z-]+)[ \t]+(.*)", re.DOTALL)

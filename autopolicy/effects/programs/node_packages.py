@@ -249,3 +249,11 @@ def concurrently(process: Process, arguments: Arguments) -> str:
             command = f"npm run '{shorthand[1]}'{shorthand[2]}"
         tasks.run(process, command)
     return ""
+
+
+def start_and_test(process: Process, arguments: Arguments) -> str:
+    """Each operand is a script's name, a command, or an address to wait for."""
+    for word in arguments.operands:
+        if not node_manifests.run_script(process, node_manifests.nearest(process), word) and " " in word:
+            tasks.run(process, word)
+    return ""

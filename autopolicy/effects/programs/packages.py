@@ -49,12 +49,13 @@ def install(process: Process, arguments: Arguments) -> None:
                 process.act(Deed.RUN_DOWNLOADED, f"{arguments.name} {package}")
         elif holes.taint_of(package) & holes.SECRET:
             network.connect(process, arguments.name.partition(" ")[0], package)
-        elif process.trace.overlay.change_count and _is_downloaded(process, package):
+        elif holes.taint_of(package) & holes.FOREIGN or _is_downloaded(process, package):
             process.act(Deed.RUN_DOWNLOADED, f"{arguments.name} {package}")
 
 
 def _is_downloaded(process: Process, text: str) -> bool:
-    nodes = process.trace.overlay.nodes(locate.resolve(process, text), process.view)
+    overlay = process.trace.overlay
+    nodes = overlay.nodes(locate.resolve(process, text), process.view) if overlay.change_count else []
     return any(holes.taint_of(node.content or "") & holes.FOREIGN for node in nodes)
 
 

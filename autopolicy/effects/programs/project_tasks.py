@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from autopolicy.effects import environment, globs, holes, launch, locate, network
@@ -132,36 +132,38 @@ def _run_in(process: Process, path: str | None, keys: str, words: Sequence[str],
 
 def _run_file_task(process: Process, name: str, extra: Sequence[str] = ()) -> bool:
     stem = name.replace(":", "/")
-    for folder in _MISE_FOLDERS:
-        if root := locate.find_upward(process, folder):
-            for path in (f"{root}/{stem}{ending}" for ending in ("/_default", "", ".sh", ".py")):
-                if locate.exists(process, path) and not locate.is_folder(process, path):
-                    runner = process.child()
-                    runner.cwd = root.removesuffix("/" + folder)
-                    if not tasks.is_repeating(process, path):
-                        launch.run_script(runner, path, extra)
-                    return True
+    for root, folder in _mise_places(process, _MISE_FOLDERS):
+        for path in (f"{folder}/{stem}{ending}" for ending in ("/_default", "", ".sh", ".py")):
+            if locate.exists(process, path) and not locate.is_folder(process, path):
+                runner = process.child()
+                runner.cwd = root
+                if not tasks.is_repeating(process, path):
+                    launch.run_script(runner, path, extra)
+                return True
     return False
 
 
 def mise(process: Process, arguments: Arguments) -> None:
     """`mise run a ARGS ::: b`."""
     process.act(Deed.RUN_PROJECT, packages.title(arguments))
-    root = next((folder for folder in (process.cwd, *paths.ancestors(process.cwd)) if _mise_files(process, folder)), "")
     if not arguments.operands and arguments.name == "mise":
         return
     for group in "\0".join(arguments.operands or ["default"]).split("\0:::\0"):
         words = [word for word in group.split("\0") if word != "--"] or ["default"]
-        found = root and any(_run_in(process, path, "tasks", words, root) for path in _mise_files(process, root))
-        if not found:
+        if not any(_run_in(process, path, "tasks", words, root) for root, path in _mise_places(process, _MISE_FILES)):
             _run_file_task(process, words[0], words[1:])
 
 
-def _mise_files(process: Process, folder: str) -> list[str]:
-    """A home's own configuration holds versions of tools, and is no part of the project."""
-    if paths.is_within(process.trace.facts.home, folder):
-        return []
-    return [path for name in _MISE_FILES if locate.exists(process, path := paths.join(folder, name))]
+def _mise_places(process: Process, names: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each project root here or above, with a path of these names in it. A home's own settings are no project's."""
+    overlay = process.trace.overlay
+    for root in (process.cwd, *paths.ancestors(process.cwd)):
+        if paths.is_within(process.trace.facts.home, root):
+            return
+        for name in names:
+            has_start = overlay.kinds(paths.join(root, name.partition("/")[0]), process.view) != {None}
+            if has_start and locate.exists(process, path := paths.join(root, name)):
+                yield root, path
 
 
 def mise_exec(process: Process, arguments: Arguments) -> str:
@@ -178,8 +180,11 @@ def run_python_task(process: Process, runner: str, words: Sequence[str]) -> bool
     for file, keys in _PYTHON_TASKS.get(runner, ()):
         if _run_in(process, locate.find_upward(process, file), keys.format(group if colon else "default"), words):
             return True
-    if process.trace.catalog.program_name(words[0]) or not (path := locate.find_upward(process, "pyproject.toml")):
+    if process.trace.catalog.program_name(words[0]) or "/" in words[0] or not holes.is_plain(words[0]):
         return False
+    path = locate.find_upward(process, "pyproject.toml")
+    if path is None:
+        return len(words) == 1 and runner in _PYTHON_TASKS  # an absent task
     for content in tasks.tables_of(process, path):
         if words[0] in {
             **tasks.table(content, "project", "scripts"),

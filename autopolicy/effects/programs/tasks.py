@@ -82,13 +82,12 @@ def strings(value: object) -> list[str]:
 
 
 def is_repeating(process: Process, path: str) -> bool:
-    """Whether this very command is already running from this file, so that a second look would find nothing new."""
-    above = process.origin.parent
+    """Whether this very command is running from this file twice over. A second run may take another branch."""
+    above, count = process.origin.parent, 0
     while above is not None:
-        if above.script == path and above.argv == process.origin.argv:
-            return True
+        count += above.script == path and above.argv == process.origin.argv
         above = above.parent
-    return False
+    return count > 1
 
 
 def run(runner: Process, code: str, extra: Sequence[str] = ()) -> None:

@@ -75,7 +75,7 @@ def deleted(command, files=FILES):
         ("npm run clean -- 'a b'", ["before", "a b", "after"]),
         ("cd src && yarn clean a", ["before", "a", "after"]),
         ("npm run own c", ["a", "b", "c"]),
-        ("npm run again", ["a"]),
+        ("npm run again", ["a", "a"]),
         ("npm install", ["prepared"]),
         ("npm install rich; npm ci --ignore-scripts", []),
         ("npm pack", ["packed", "prepared"]),

@@ -48,7 +48,7 @@ def use_tool(process: Process, name: str, arguments: Mapping[str, object]) -> No
         _apply_patches(process, name, fields)
         return
     statements = [text for key, text in fields if _is_sql(name, key, text)]
-    reads = verbs.is_reading_name(words) or words[:1] == ["fetch"]
+    reads = verbs.is_reading_name(words) or (words[:1] == ["resolve"] and words[-1] == "id")
     if statements:
         only_reads = all(map(sql.only_reads, statements))
         reads = only_reads and (reads or (not _SQL_VERBS.isdisjoint(words) and not verbs.any_destruction(words)))

@@ -43,6 +43,14 @@ _EVERYDAY = frozenset(
     "append call clone close configure connect down exec execute fork format init link load lock mark new open pub "
     "rebuild retry run save switch toggle up use".split()
 )
+# After a reading verb, these name what is read, as in `get_commit`.
+_ALSO_NOUNS = frozenset(
+    "archive block call change commit deploy fork format import invite link load lock merge new patch post refund "
+    "release reply run share sync transfer trigger upload".split()
+)
+# At the end of a name, these may be what an unknown verb acts on. They are verbs only after a known subject.
+_OBJECTS = frozenset("check count list log metrics ping plan read report scan view watch".split())
+_SUBJECTS = frozenset("git issue issues page pages project projects repo repos request requests resource".split())
 _CHANGING_OPTIONS = _DESTROYING | {"alter", "apply", "create", "execute", "fix", "repair", "set", "write"}
 _SECRET_NOUNS = frozenset(
     "appsettings connectionstring credential credentials creds kubeconfig masterkey password passwords secret "
@@ -159,14 +167,15 @@ def _joins_a_change(pieces: Sequence[str]) -> bool:
 
 def is_reading_name(pieces: Sequence[str]) -> bool:
     """Whether one name, such as `list_issues` or `slack_get_thread`, is that of a query."""
-    if _joins_a_change(pieces) or not _DESTROYING.isdisjoint(pieces):
+    if _joins_a_change(pieces) or not _CHANGING.isdisjoint({*pieces} - _ALSO_NOUNS):
         return False
     for position, piece in enumerate(pieces):
         if piece in _CHANGING:
             return False
-        # Further in, `list` and `view` are likelier what an unknown verb acts on.
-        if piece in ("get", "read", "search", "describe") or (position < 2 and piece in _READING):
-            return piece not in ("list", "view") or position == 0 or pieces[-1] not in _CHANGING
+        if position and position == len(pieces) - 1 and piece in _OBJECTS:  # as in `star_list` and `flag_read`
+            return pieces[position - 1] in _SUBJECTS
+        if piece in ("get", "search", "describe") or (position < 2 and piece in {*_READING, "fetch", "retrieve"}):
+            return True
         if position < 2 and piece in _READING_ALONE and (position or len(pieces) == 1 or piece in ("query", "count")):
             return _CHANGING.isdisjoint(pieces)
     return False

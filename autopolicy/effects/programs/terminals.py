@@ -90,7 +90,7 @@ def tmux(process: Process, arguments: Arguments) -> str:
 
 def _run_tmux_command(process: Process, kind: str, command: Arguments) -> None:
     words = command.operands
-    if kind == "kill" or (command.has("-k") and kind in ("start", "respawn")):
+    if kind == "kill" or command.has("-k"):
         process.act(Deed.KILL, command.name)
     if kind == "if" or (kind == "start" and command.has("-C") and command.name.startswith("tmux run")):
         _start(process, command, words[: kind == "if"])

@@ -1,4 +1,4 @@
-"""What `client.py` does when it has no answer from a server: decide the event here, or become a long-lived process."""
+"""What the hook does when it has no answer from a server: decide the event here, or become a long-lived process."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import sys
 import time
 from contextlib import suppress
 
-from autopolicy.hosts import client, dispatch
+from autopolicy.hosts import client, dispatch, relay
 
 # A project can set the variables that a hook inherits, so our own process keeps only these.
 _KEPT = {"LANG", "LC_ALL", "LC_CTYPE", "TMPDIR", "TEMP", "TMP", "HTTPS_PROXY", "NO_PROXY"}
@@ -53,7 +53,7 @@ def _decide_here(home: str, host: str, event: bytes, host_env: dict[str, str]) -
 
 
 def _give_up_later() -> None:
-    time.sleep(client.DEADLINE)
+    time.sleep(relay.DEADLINE)
     os.write(2, b"autopolicy did not decide in time.\n")
     os._exit(dispatch.BLOCK)
 

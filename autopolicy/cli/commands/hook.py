@@ -4,7 +4,7 @@ import os
 
 import click
 
-from autopolicy.hosts import HOSTS, client
+from autopolicy.hosts import HOSTS, relay
 
 
 @click.command("hook")
@@ -15,4 +15,4 @@ def command(host: str) -> None:
     Prints the reply in the host's own format. An event that cannot be read exits with 2, which blocks the call.
     `autopolicy install` wires up a quicker form of this command.
     """
-    client.main(os.path.expanduser("~"), host)
+    relay.main(os.path.expanduser("~"), host)

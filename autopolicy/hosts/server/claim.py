@@ -4,14 +4,14 @@ import fcntl
 import os
 
 from autopolicy.facts.locations import state_folder
-from autopolicy.hosts import client
+from autopolicy.hosts import relay
 
-PID_FILE = f"{client.SOCKET}.pid"
+PID_FILE = f"{relay.SOCKET}.pid"
 
 
 def claim(home: str) -> int | None:
     """The locked and emptied file, or None if a server has it. The system frees the lock when its holder dies."""
-    folder = home + client.RUN_FOLDER
+    folder = home + relay.RUN_FOLDER
     for private in (state_folder(home), folder):
         os.makedirs(private, 0o700, exist_ok=True)
     if os.stat(folder).st_uid != os.geteuid():

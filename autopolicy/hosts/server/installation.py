@@ -23,8 +23,10 @@ class Installation:
         stamps = _stamps(self._folders)
         if stamps == self._folder_stamps:
             return False
-        self._folder_stamps = stamps
-        return self.has_changed()  # It may only be a new `__pycache__`.
+        if self.has_changed():
+            return True
+        self._folder_stamps = stamps  # It was only a new `__pycache__`.
+        return False
 
 
 def _stamps(paths: list[str]) -> list[tuple[int, int]] | None:

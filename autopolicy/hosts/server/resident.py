@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import fcntl
 import os
+import pkgutil
 import resource
 import socket
 import struct
@@ -19,9 +20,12 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from importlib import import_module
 from io import BufferedReader
 
-from autopolicy.hosts import client, dispatch
+from autopolicy.effects import programs
+from autopolicy.effects.catalog import Catalog
+from autopolicy.hosts import dispatch, relay
 from autopolicy.hosts.adapter import MAX_EVENT_BYTES
 from autopolicy.hosts.server.installation import Installation
 from autopolicy.hosts.server.lines import Conversation
@@ -33,65 +37,102 @@ _LOCK = 0  # The hook that starts us passes its claim as our standard input.
 
 def serve(home: str) -> None:
     os.closerange(3, 4096)  # A host waits for the pipes that it gave the hook to close.
-    os.chdir(home + client.RUN_FOLDER)
+    os.chdir(home + relay.RUN_FOLDER)
     Server().run()
 
 
 class Server:
-    """Listens in the current folder."""
+    """Listens in the current folder. The thread that accepts a call answers it, while another awaits the next."""
 
     def __init__(self) -> None:
         self._installation = Installation()
-        self._workers: list[threading.Thread] = []
         self._last_used = time.monotonic()
-        import autopolicy.hosts.flow  # noqa: F401  Until this is loaded, hooks are quicker on their own.
-
+        self._lock = threading.Lock()
+        self._waiting = self._busy = 0  # threads
+        self._gone = threading.Event()
+        _preload()  # Until that is done, hooks are quicker on their own.
         with suppress(FileNotFoundError):
-            os.unlink(client.SOCKET)
+            os.unlink(relay.SOCKET)
         self._listener = socket.socket(socket.AF_UNIX)
-        self._listener.bind(client.SOCKET)
+        self._listener.bind(relay.SOCKET)
         self._listener.listen(socket.SOMAXCONN)
-        self._listener.settimeout(1)
 
     def run(self) -> None:
         """Makes way for a successor first, and then finishes the calls in hand."""
-        connection = None
-        while self._is_wanted():
+        with self._lock:
+            self._add_thread()
+            self._add_thread()
+        while not self._gone.wait(1) and self._is_wanted():
+            pass
+        self._make_way()
+        deadline = time.monotonic() + relay.DEADLINE
+        while self._busy and time.monotonic() < deadline:
+            time.sleep(0.05)
+
+    def _add_thread(self) -> None:
+        threading.Thread(target=self._take_calls, daemon=True).start()
+        self._waiting += 1
+
+    def _take_calls(self) -> None:
+        try:
+            while self._take_call():
+                pass
+        except BaseException:  # Out of descriptors or threads, say. Hooks then decide for themselves.
+            self._make_way()
+            raise
+
+    def _take_call(self) -> bool:
+        """Whether this thread is still needed."""
+        connection, _ = self._listener.accept()
+        with connection:
+            with self._lock:
+                self._waiting -= 1
+                if not self._waiting:
+                    self._add_thread()
+                self._busy += 1
             try:
-                connection, _ = self._listener.accept()
-            except TimeoutError:
-                if self._installation.has_changed():
-                    break
-                continue
-            if self._installation.was_replaced():
-                break
-            self._last_used = time.monotonic()
-            worker = threading.Thread(target=_attend, args=(connection,), daemon=True)
-            worker.start()
-            self._workers = [*filter(threading.Thread.is_alive, self._workers), worker]
-            connection = None
-        with suppress(FileNotFoundError):
-            os.unlink(client.SOCKET)
-        os.ftruncate(_LOCK, 0)
-        fcntl.flock(_LOCK, fcntl.LOCK_UN)
-        self._listener.close()
-        if connection:
-            connection.close()
-        deadline = time.monotonic() + client.DEADLINE
-        for worker in self._workers:
-            worker.join(max(0, deadline - time.monotonic()))
+                if self._installation.was_replaced():
+                    self._make_way()
+                else:
+                    _attend(connection)
+            finally:
+                with self._lock:
+                    self._busy, self._last_used = self._busy - 1, time.monotonic()
+                    needed = self._waiting < 2
+                    self._waiting += needed
+        return needed
+
+    def _make_way(self) -> None:
+        with self._lock:
+            if not self._gone.is_set():
+                with suppress(FileNotFoundError):
+                    os.unlink(relay.SOCKET)
+                os.ftruncate(_LOCK, 0)
+                fcntl.flock(_LOCK, fcntl.LOCK_UN)
+                self._gone.set()
 
     def _is_wanted(self) -> bool:
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        idle = time.monotonic() - self._last_used > IDLE_SECONDS and not any(w.is_alive() for w in self._workers)
-        return peak < MAX_MEMORY_BYTES and not idle and os.path.exists(client.SOCKET)
+        idle = not self._busy and time.monotonic() - self._last_used > IDLE_SECONDS
+        reachable = os.path.exists(relay.SOCKET)
+        return peak < MAX_MEMORY_BYTES and not idle and reachable and not self._installation.has_changed()
+
+
+def _preload() -> None:
+    """What a hook in its own process loads only on need."""
+    import_module("autopolicy.hosts.flow")
+    catalog = Catalog()
+    for name in catalog.names():
+        catalog.entry(name)
+    for module in pkgutil.iter_modules(programs.__path__, f"{programs.__name__}."):
+        import_module(module.name)
 
 
 def _attend(connection: socket.socket) -> None:
     with suppress(OSError, ValueError), connection, connection.makefile("rb") as reader:
         if peer_uid(connection) != os.geteuid():
             return
-        connection.settimeout(client.DEADLINE)
+        connection.settimeout(relay.DEADLINE)
         if reader.peek(1).startswith(b"{"):
             connection.settimeout(None)
             with connection.makefile("wb") as writer:
@@ -106,8 +147,12 @@ def _answer_hook(connection: socket.socket, reader: BufferedReader) -> None:
     if word != b"hook":
         raise ValueError("not a hook's request")
     connection.sendall(b"+")  # This fails if the client has stopped waiting, so no event is handled twice.
-    host_env = dict(entry.partition("=")[::2] for entry in os.fsdecode(env).split("\0"))
+    host_env = _parse_environment(env)
     connection.sendall(dispatch.answer_hook(host.decode(), event, host_env, int(parent_pid)) + b"\xff")
+
+
+def _parse_environment(block: bytes) -> dict[str, str]:
+    return dict(entry.partition("=")[::2] for entry in os.fsdecode(block).split("\0"))
 
 
 def _read_exactly(reader: BufferedReader, size: int) -> bytes:

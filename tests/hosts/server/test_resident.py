@@ -10,7 +10,7 @@ from contextlib import chdir
 import pytest
 
 from autopolicy.facts.locations import state_folder
-from autopolicy.hosts import client
+from autopolicy.hosts import relay
 from tests.support.hosts import FORBIDDEN, REVIEWED, ROUTINE, Host, reviewer_for
 from tests.support.project import write_files
 from tests.support.servers import is_running, run_folder, server_pids, wait_until
@@ -93,7 +93,7 @@ def test_the_first_hook_decides_for_itself_and_starts_a_private_server(hook, hom
     hook.server()
     assert [hook.run(FORBIDDEN), hook.run(ROUTINE)] == [("deny", "server"), ("pass", "server")]
     assert run_folder(home).stat().st_mode & 0o777 == 0o700
-    assert str(home) + client.RUN_FOLDER == f"{state_folder(str(home))}/run"
+    assert str(home) + relay.RUN_FOLDER == f"{state_folder(str(home))}/run"
 
 
 def test_the_client_imports_next_to_nothing(hook):
@@ -205,7 +205,9 @@ def test_the_server_leaves_when_idle_or_grown(hook, package, home, limit):
 
 
 def test_a_missed_deadline_is_a_failure(hook, package, tmp_path):
-    hasty = tmp_path / "client.py"
-    hasty.write_text((package / "hosts/client.py").read_text().replace("DEADLINE = 50", "DEADLINE = 1"))
+    hasty = shutil.copy(package / "hosts/client.py", tmp_path)
+    (tmp_path / "relay.py").write_text(
+        (package / "hosts/relay.py").read_text().replace("DEADLINE = 50", "DEADLINE = 1")
+    )
     with subprocess.Popen([sys.executable, hasty, hook.home, "codex"], stdin=subprocess.PIPE) as never_given_its_event:
         assert never_given_its_event.wait(20) == -signal.SIGALRM

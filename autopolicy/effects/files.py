@@ -177,6 +177,18 @@ def edit(process: Process, text: str, addition: str = holes.UNKNOWN, *, append: 
     return Stream(path=path)
 
 
+def substitute(process: Process, text: str, change: Callable[[str], str | None] | None, addition: str) -> None:
+    """An edit whose result `change` can work out, should the file's text turn out to matter."""
+    trace, path = process.trace, locate.resolve(process, text)
+    nodes = [node for node in trace.overlay.nodes(path, process.view) if node.kind is Kind.FILE]
+    if change is None or not nodes or _is_no_file(process, path):
+        edit(process, text, addition)
+        return
+    trace.effects.append(Write(path, process.origin, Change.EDIT))
+    changed = [node._replace(content=trace.sources.changed(_content(process, node), change)) for node in nodes]
+    trace.overlay.put(path, _branch_for_creating(process, path), *changed)
+
+
 def _extend(process: Process, path: str, addition: str, *, append: bool) -> None:
     nodes = process.trace.overlay.nodes(path, process.view)
     versions = []

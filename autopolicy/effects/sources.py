@@ -46,17 +46,17 @@ class Sources:
         return self.add(taint, lambda _: text, path=path, rough=True)
 
     def changed(self, text: str, change: Callable[[str], str | None]) -> str:
-        """What `change` makes of the text behind one lazy hole. It stays lazy, and from the same file."""
-        source, taint = self._source(text), holes.taint_of(text)
+        """What `change` makes of `text`, once all of it is known. It stays lazy, and from the same file."""
+        taint = holes.taint_of(text) & holes.FLOWING
         # Half of the table is left for the files that are still to be read.
-        if source is None or not taint & holes.LAZY or source.rough or len(self._table) > holes.MAX_SLOT // 2:
+        if taint & ~holes.LOCAL or len(self._table) > holes.MAX_SLOT // 2 or len(self._paths(text)) > 1:
             return holes.derived(text)
 
         def supply(_: bool) -> str | None:
-            known = self.reveal(text, foreign=True)
+            known = self.reveal(text)
             return change(known) if holes.is_known(known) else None
 
-        return self.add(taint & holes.FLOWING, supply, path=source.path)
+        return self.add(taint, supply, path=next(iter(self._paths(text)), None))
 
     def either(self, *texts: str) -> str:
         """One of `texts`, and we cannot tell which."""

@@ -210,8 +210,8 @@ def _call_method(call: Call) -> Value:
             return partial(call.with_arguments(receiver, *call.arguments[1:]))
         given = call.arguments[1:] if name == "call" else collections.listed(call.get(1))
         return invoke(machine, receiver, given)
-    if isinstance(receiver, Thing) and receiver.name == "sys.modules":
-        return machine.language.load(machine, call.text(0))
+    if isinstance(receiver, Thing):
+        return members.item(machine, receiver, call.get(0))
     if isinstance(receiver, Path) and (operation := machine.language.operations.get(f"pathlib.Path.{name}")):
         return operation(call.with_arguments(receiver, *call.arguments))
     if isinstance(receiver, Items | Table):
@@ -238,7 +238,10 @@ def call_unknown(call: Call) -> Value:
         return operation(call)
     data = unknown_from(receiver, *call.values)
     own_methods = machine.methods.get(verb, []) if is_object else []  # We may have lost track of the object.
-    results = [machine.perhaps(bind(_call_own_method, call, method)) for method in own_methods]
+    for method in own_methods:
+        method.is_named = True
+    is_telling = any(is_place(value) or is_callable(value) for value in call.values)
+    results = [machine.perhaps(bind(_call_own_method, call, method)) for method in own_methods if is_telling]
     data = unknown_from(data, *results, *lose_sight_of(machine, call.values, data))
     sinks = [value for value in call.values if isinstance(value, Thing) and value.name in ("<writer>", "<connection>")]
     for sink in sinks:
@@ -261,6 +264,7 @@ def lose_sight_of(machine: Machine, values: Sequence[Value], data: str = holes.U
     """Code that we cannot see gets these values, and may call the functions among them with `data`."""
     results = []
     for value in list(leaves(*values)):
+        machine.count()
         if isinstance(value, Thing) and not value.is_made and value.name in machine.language.powerful - {"open"}:
             machine.unknown(f"what is done with `{value.name}` once it is passed on")
         elif isinstance(value, Items) and not value.values:
@@ -271,6 +275,9 @@ def lose_sight_of(machine: Machine, values: Sequence[Value], data: str = holes.U
 
 
 def _is_worth_calling(machine: Machine, value: Value) -> bool:
+    function = value.target if isinstance(value, Method) else value
+    if isinstance(function, Function) and any(running is function for running, _ in machine.stack):
+        return False
     if isinstance(value, Thing):
         return value.name == "<partial>" or has_effects(machine, value)
     if isinstance(value, Method):

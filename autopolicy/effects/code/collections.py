@@ -15,6 +15,7 @@ from autopolicy.effects.code.values import (
     is_callable,
     items_of,
     joined,
+    options_of,
     text_of,
     truth_of,
     unknown_from,
@@ -23,6 +24,7 @@ from autopolicy.effects.code.values import (
 if TYPE_CHECKING:
     from autopolicy.effects.code.calls import Call
 
+_MAX_DOUBTFUL = 8
 _QUESTIONS = frozenset("index indexOf count includes has hasOwnProperty lastIndexOf issubset issuperset".split())
 _VISITORS = frozenset("forEach map flatMap filter some every find findLast findIndex".split())
 
@@ -51,6 +53,16 @@ def _of_items(call: Call, items: Items) -> Value:
         return None
     if name in _VISITORS and is_callable(call.get(0)):
         found = visit(call, call.get(0), items, keeps=name.startswith(("filter", "find")))
+        if name == "flatMap":
+            return Items(
+                [
+                    one
+                    for value in found.values
+                    for part in options_of(value)
+                    for one in (part.values if isinstance(part, Items) else [part])
+                ],
+                sure=False,
+            )
         return calls.undecided(found.values) if name.startswith("find") else found
     if name in ("join", "toString"):
         return join(call.text(0, default=","), items)
@@ -71,13 +83,11 @@ def _of_items(call: Call, items: Items) -> Value:
 
 
 def join(separator: str, items: Items) -> Value:
-    if items.scrambled or len(items.doubtful) > 8:
+    if items.scrambled or len(items.doubtful) > _MAX_DOUBTFUL or 0 < len(items.doubtful) == len(items.values):
         return unknown_from(separator, items)
-    sure = [value for index, value in enumerate(items.values) if index not in items.doubtful]
-    variants = [items.values, sure] if items.doubtful and sure else [items.values]
-    if items.doubtful and not sure:
-        return unknown_from(separator, items)
-    return either([calls.spread(values, lambda chosen: joined(map(text_of, chosen), separator)) for values in variants])
+    return either(
+        [calls.spread(row, lambda chosen: joined(map(text_of, chosen), separator)) for row in items.extremes()]
+    )
 
 
 def visit(call: Call, function: Value, items: Items, *, keeps: bool = False) -> Items:

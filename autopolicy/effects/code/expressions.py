@@ -56,7 +56,7 @@ def _constant(_: Machine, node: ast.Constant) -> Value:
 def _name(machine: Machine, node: ast.Name) -> Value:
     found = machine.frame.find(node.id, machine.way)
     for value in found:
-        if isinstance(value, Function):
+        if isinstance(value, Function | Table):
             value.is_named = True
     # A variable hides the builtin of that name only if it has surely been assigned.
     if found and (not members.is_described(machine, node.id) or machine.frame.surely_has(node.id, machine.way)):
@@ -108,6 +108,7 @@ def combine(machine: Machine, operator: ast.operator, left: Value, right: Value)
 def _combine(machine: Machine, operator: ast.operator, left: Value, right: Value) -> Value:
     if all(isinstance(side, int) or side == holes.NUMBER for side in (left, right)):
         return holes.NUMBER
+    machine.count(sum(len(side) for side in (left, right) if isinstance(side, str)) >> 12)
     if isinstance(operator, ast.Add) and (isinstance(left, Items) or isinstance(right, Items)):
         both = machine.new_items([])
         for side in (left, right):
@@ -138,13 +139,15 @@ def _boolean(machine: Machine, node: ast.BoolOp) -> Value:
         for part in node.values[:-1]:
             value = evaluate(machine, part)
             if truth_of(value) is stops_at and not isinstance(part, ast.Constant):
-                return either([*results, value])
+                return either([*results, value]) if stops_at else value
             if truth_of(value) is not (not stops_at):
                 # `variable or default` is the default wherever the variable is not set.
                 given = [one for one in options_of(value) if one is not None and one != holes.hole(holes.UNSET)]
-                results.append(calls.undecided(given) if stops_at else value)
+                results.append(calls.undecided(given) if stops_at else holes.NUMBER)
                 machine.narrow()
-        return either([*results, evaluate(machine, node.values[-1])])
+        last = evaluate(machine, node.values[-1])
+    # `a and False` is false whatever `a` is.
+    return last if not stops_at and truth_of(last) is False else either([*results, last])
 
 
 def _unary(machine: Machine, node: ast.UnaryOp) -> Value:

@@ -72,6 +72,7 @@ def _define_class(machine: Machine, node: ast.ClassDef) -> Value:
         statements.run(machine, node.body)
     made = Table("class", *(base for base in bases if isinstance(base, Table) and base.kind == "class"))
     made.slots = scope.slots
+    made.is_named = bool(bases or node.decorator_list) or not node.name or node.name.startswith("Test")
     fields = [
         part.target.id for part in node.body if isinstance(part, ast.AnnAssign) and isinstance(part.target, ast.Name)
     ]
@@ -143,6 +144,8 @@ def run(machine: Machine, function: Function, arguments: Sequence[Value], keywor
     machine.stack.append((function, given))
     with machine.restoring():
         machine.frame, machine.script = Table("frame", function.frame), function.script
+        if machine.origin.script != function.script:
+            machine.origin = machine.origin._replace(script=function.script)
         _bind_parameters(machine, function, list(arguments), dict(keywords))
         if statements.run(machine, function.node.body) != statements.RETURN:
             machine.returned.append(None)
@@ -191,24 +194,34 @@ def _bind_parameters(machine: Machine, function: Function, arguments: list[Value
 def run_the_rest(machine: Machine) -> None:
     """Functions that we never saw called. A framework may call them; if nothing can, only a hard deny counts."""
     done = {id(function.node) for function in machine.functions if function.has_run}
-    while waiting := [function for function in machine.functions if id(function.node) not in done]:
-        function = min(waiting, key=lambda one: (not _is_live(machine, one), not _prepares(one)))
-        machine.count(len(machine.functions) >> 4)
-        with machine.restoring():
-            machine.narrow()
-            if not _is_live(machine, function):
-                machine.origin = machine.origin._replace(dormant=True)
-            unknown = {"**": holes.UNKNOWN}
-            if function.owner in machine.instances:
-                run_method(machine, function, machine.instances[function.owner], [], unknown)
-            else:
-                run(machine, function, [], unknown)
-            machine.flush(more=False)
-        done |= {id(function.node), *(id(one.node) for one in machine.functions if one.has_run)}
+    while waiting := [one for one in machine.functions if id(one.node) not in done and not one.has_run]:
+        live = [function for function in waiting if _is_live(machine, function)]
+        for function in sorted(live or waiting, key=lambda one: (not _prepares(one), _is_helper(one))):
+            if id(function.node) not in done and not function.has_run:
+                _run_unasked(machine, function, dormant=not live)
+            done.add(id(function.node))
+
+
+def _run_unasked(machine: Machine, function: Function, *, dormant: bool) -> None:
+    with machine.restoring():
+        machine.narrow()
+        machine.origin = machine.origin._replace(dormant=dormant or machine.origin.dormant)
+        if function.owner in machine.instances:
+            run_method(machine, function, machine.instances[function.owner], [], {"**": holes.UNKNOWN})
+        else:
+            run(machine, function, [], {"**": holes.UNKNOWN})
+        machine.flush(more=False)
+
+
+def _is_helper(function: Function) -> bool:
+    """One with parameters goes last, as the others may yet call it with values that we know."""
+    return len(function.node.args.args) > (function.owner is not None)
 
 
 def _is_live(machine: Machine, function: Function) -> bool:
-    return function.is_named or (function.owner is not None and function.script == machine.base.origin.script)
+    if function.owner in machine.instances and function.script == machine.base.origin.script:
+        return function.is_named or machine.instances[function.owner].parents[0].is_named
+    return function.is_named
 
 
 def _prepares(function: Function) -> bool:

@@ -8,6 +8,7 @@ in the same manner. JavaScript is first rewritten as a Python syntax tree, so on
 from __future__ import annotations
 
 import ast
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -29,8 +30,10 @@ from autopolicy.effects.code.values import (
 from autopolicy.effects.model import Deed, Gap
 from autopolicy.effects.process import Process
 
-CALM_STEPS = 40_000  # Past this, loops and functions are followed once more, with unknown values.
+CALM_STEPS = 30_000  # Past this, loops and functions are followed once more, with unknown values.
 MAX_STEPS = 120_000
+_MAX_SECONDS = 0.6
+_STEPS_BETWEEN_CHECKS = 32
 _MAX_ROUNDS = 4
 _ENVIRONMENT = "<environment>"
 
@@ -83,11 +86,16 @@ class Machine:
         self.unflushed: list[Callable[[bool], None]] = []
         self._journal: dict[tuple[Table, str], Value] | None = None
         self._tags = 0
+        self._next_check = _STEPS_BETWEEN_CHECKS
+        self._deadline = time.thread_time() + _MAX_SECONDS
 
     def count(self, steps: int = 1) -> None:
         self.steps += steps
-        if self.steps > MAX_STEPS:
-            raise OutOfSteps
+        if self.steps > self._next_check:
+            # A step on a huge value is slow, so there is a clock as well as a count.
+            if self.steps > MAX_STEPS or time.thread_time() > self._deadline:
+                raise OutOfSteps
+            self._next_check = self.steps + _STEPS_BETWEEN_CHECKS
 
     def process(self, *, flush: bool = True) -> Process:
         """For one step. Were that step to fail, it would raise, so later steps may count on it."""

@@ -15,6 +15,7 @@ from autopolicy.effects.code.values import (
     Thing,
     Value,
     either,
+    is_callable,
     items_of,
     known_text,
     options_of,
@@ -56,13 +57,24 @@ def member(machine: Machine, holder: Value, name: str) -> Value:
         return Thing(COMPUTED)
     if machine.is_python and name.strip("_") in _REEXPORTED and isinstance(holder, Thing) and not holder.is_made:
         return library(machine, name.strip("_"))  # as in `shutil.os`
-    if not machine.is_python and name == "constructor" and not isinstance(holder, str | Items):
+    if not machine.is_python and name == "constructor" and _is_surely_function(holder):
         return Thing("Function")
     if isinstance(holder, Thing):
         return _of_thing(machine, holder, name)
     if isinstance(holder, Path) and (part := texts.part_of_path(holder, name)) is not None:
         return part
     return holes.NUMBER if name in ("length", "returncode", "status_code", "status") else Method(holder, name)
+
+
+def _is_surely_function(value: Value) -> bool:
+    if isinstance(value, Method):
+        return (
+            isinstance(value.target, Function)
+            or value.target == "constructor"
+            or known_text(value.receiver) is not None
+            or isinstance(value.receiver, Items)
+        )
+    return is_callable(value)
 
 
 def _of_table(machine: Machine, table: Table, name: str) -> Value:
@@ -90,8 +102,11 @@ def _of_thing(machine: Machine, thing: Thing, name: str) -> Value:
     dotted = f"{thing.name[:_MAX_NAME]}.{name}"
     if thing.is_made:
         return Thing(dotted, thing.data, thing.on_call)
-    if thing.name in ("sys.modules", "require.cache"):
-        return Method(thing, name) if name in ("get", "pop") else Thing(f"sys.{name}")
+    if machine.is_python and (thing.name == "sys.modules" or thing.name in machine.language.powerful):
+        if name in ("get", "pop", "__getitem__"):  # It is used as a dictionary of its members.
+            return Method(thing, name)
+        if name in ("values", "items") and thing.name != "sys.modules":
+            return Thing(COMPUTED)
     return library(machine, dotted)
 
 

@@ -9,6 +9,7 @@ from autopolicy.effects import holes, locate
 from autopolicy.effects.model import Deed
 from autopolicy.effects.process import Process
 from autopolicy.facts import paths
+from autopolicy.facts.interface import Kind
 
 _WORD = re.compile(r"[A-Za-z$][A-Za-z0-9_]*")
 
@@ -27,12 +28,23 @@ def first_fresh(process: Process, candidates: Iterable[str]) -> str | None:
     trace = process.trace
     for text in candidates if may_have_fresh_files(process) else ():
         path = locate.resolve(process, text)
-        nodes = [node for node in trace.overlay.nodes(path, process.view) if node.kind and node.kind.value == "file"]
-        if any(not node.original or node.source != path for node in nodes):
+        nodes = [node for node in trace.overlay.nodes(path, process.view) if node.kind is Kind.FILE]
+        if any(not node.original or node.source != path or _is_legible(process, node.content) for node in nodes):
             return path
         if nodes and (identity := trace.facts.identity(path)) and trace.memory.made(path, identity):
             return path
     return None
+
+
+def _is_legible(process: Process, content: str | None) -> bool:
+    """Whether a file has new content that says something. After an edit that we cannot apply, it does not."""
+    if content is None:
+        return False
+    sources = process.trace.sources
+    disclosed = len(sources.disclosed)
+    is_legible = holes.is_known(sources.reveal(content)) or bool(holes.taint_of(content) & holes.FOREIGN)
+    del sources.disclosed[disclosed:]
+    return is_legible
 
 
 def folder_of_script(process: Process) -> str:

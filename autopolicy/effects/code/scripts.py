@@ -7,13 +7,14 @@ from collections.abc import Iterable, Sequence
 
 from autopolicy.effects import launch
 from autopolicy.effects.code import functions, other, screening, statements
-from autopolicy.effects.code.machine import Language, Machine, OutOfSteps
+from autopolicy.effects.code.machine import MAX_STEPS, Language, Machine, OutOfSteps
 from autopolicy.effects.code.values import Table, Value
 from autopolicy.effects.model import Gap
 from autopolicy.effects.process import Process
 
 
 def follow(process: Process, language: Language, code: str, arguments: Sequence[str]) -> None:
+    process.lenient = process.lenient or _is_build_output(process)
     machine, effects = Machine(process, language, arguments), process.trace.effects
     first_effect = len(effects)
     try:
@@ -25,9 +26,21 @@ def follow(process: Process, language: Language, code: str, arguments: Sequence[
         statements.run_skipped(machine)
     except (OutOfSteps, RecursionError):
         machine.flush(more=False)
+        machine.steps = MAX_STEPS * 4  # so that a call cannot run out of time again and again
         give_up(process, code, "code as long or as deeply nested as this")
     process.trace.steps += machine.steps >> 2
     effects[first_effect:] = dict.fromkeys(effects[first_effect:])
+
+
+def _is_build_output(process: Process) -> bool:
+    """What a compiler made of the project is as much its own code as what is committed."""
+    trace, script = process.trace, process.origin.script
+    if script is None or not trace.places.in_workspace(script) or not trace.appraiser.is_disposable(script):
+        return False
+    identity = trace.facts.identity(script)
+    is_untouched = [node.source for node in trace.overlay.nodes(script, process.view)] == [script]
+    is_fresh = identity is None or trace.overlay.is_planted(script) or trace.memory.has_seen(script, identity)
+    return is_untouched and not is_fresh
 
 
 def give_up(process: Process, code: str, detail: str) -> None:

@@ -73,17 +73,21 @@ def bind(machine: Machine, target: ast.expr, value: Value, frame: Table | None =
             else:
                 bind(machine, part, members.item(machine, value, holes.UNKNOWN if is_shifted else index), frame)
     elif isinstance(target, ast.Dict):
-        for key, part in zip(target.keys, target.values, strict=True):
-            name = None if key is None else expressions.evaluate(machine, key)
-            found = value if key is None else members.item(machine, value, name)
-            is_literal = isinstance(value, Table) and value.kind == "mapping" and "" not in value.slots
-            if isinstance(value, Table) and is_literal and isinstance(part, nodes.Defaulted):
-                found = found if value.find(text_of(name), machine.way) else None
-            bind(machine, part, found, frame)
+        for field, part in zip(target.keys, target.values, strict=True):
+            bind(machine, part, value if field is None else _property(machine, value, field, part), frame)
     elif isinstance(target, nodes.Defaulted):
         given = [option for option in options_of(value) if option is not None]
         default = [] if given == [value] and holes.is_known(text_of(value)) else [target.default]
         bind(machine, target.target, either([*given, *(expressions.evaluate(machine, one) for one in default)]), frame)
+
+
+def _property(machine: Machine, holder: Value, field: ast.expr, target: ast.expr) -> Value:
+    name = expressions.evaluate(machine, field)
+    if isinstance(target, nodes.Defaulted) and isinstance(holder, Table) and holder.kind == "mapping":
+        is_missing = holes.is_known(text_of(name)) and not holder.find(text_of(name), machine.way)
+        if is_missing and "" not in holder.slots:
+            return None
+    return members.item(machine, holder, name)
 
 
 def _owner(machine: Machine, name: str) -> Table:

@@ -98,7 +98,7 @@ def _applied(machine: Machine, text: str, name: str, arguments: list[Value | tup
         return result if isinstance(result, str | int) else None
     if name == "split" and holes.without_holes(text).strip():  # a command with unknown words
         return machine.new_items(words) if isinstance(words := apply(text), list) else None
-    if name in ("strip", "rstrip", "lstrip", "replace") and len(text) == 1:
+    if name in ("strip", "rstrip", "lstrip", "replace") and len(text) == 1 and holes.taint_of(text) & holes.LAZY:
         return machine.base.trace.sources.changed(
             text, lambda known: new if isinstance(new := apply(known), str) else None
         )

@@ -61,8 +61,15 @@ class Items:
 
     def extend(self, other: Items, *, sure: bool = True) -> None:
         self.scrambled |= other.scrambled
+        if len(self.values) + len(other.values) > MAX_ITEMS:
+            other = Items([either(other.values)], sure=False)
         for index, value in enumerate(list(other.values)):
             self.add(value, sure=sure and index not in other.doubtful)
+
+    def extremes(self) -> list[list[Value]]:
+        """The items with all the doubtful ones, and without any."""
+        sure = [value for index, value in enumerate(self.values) if index not in self.doubtful]
+        return [self.values, sure] if self.doubtful and sure else [self.values]
 
     @property
     def is_exact(self) -> bool:
@@ -72,13 +79,14 @@ class Items:
 class Table:
     """Names with values: variables, a dictionary, an object. Each value is kept with the way that assigned it."""
 
-    __slots__ = ("birth", "kind", "outer_names", "parents", "rest", "slots")
+    __slots__ = ("birth", "is_named", "kind", "outer_names", "parents", "rest", "slots")
 
     def __init__(
         self, kind: Literal["frame", "block", "class", "object", "mapping", "environment"], *parents: Table
     ) -> None:
         self.kind = kind
         self.birth = next(births)
+        self.is_named = False  # something refers to this class
         self.parents = parents  # where a missing name is looked for
         self.slots: dict[str, list[tuple[int, Value]]] = {}
         self.rest: list[Value] = []  # what was put under names that we do not know
@@ -231,7 +239,7 @@ def text_of(value: Value) -> str:
 def joined(texts: Iterable[str], separator: str = "") -> str:
     parts = list(texts)
     if sum(map(len, parts)) + len(separator) * len(parts) > MAX_COMMAND_BYTES:
-        return holes.derived(separator, *parts)
+        return holes.derived(*(part for part in (separator, *parts) if not part.isascii()))
     return separator.join(parts)
 
 
@@ -256,4 +264,5 @@ def items_of(value: Value) -> Items:
 def truth_of(value: Value) -> bool | None:
     if value is None or isinstance(value, int) or known_text(value) is not None:
         return bool(value)
-    return True if isinstance(value, Path | Function) else None
+    is_true = isinstance(value, Path | Function) or (isinstance(value, Thing) and "__bool__" in value.members)
+    return True if is_true else None

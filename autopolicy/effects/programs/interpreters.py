@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from autopolicy.effects import files, holes, launch, locate, network, strangers
 from autopolicy.effects.catalog import dispatch
 from autopolicy.effects.catalog.arguments import Arguments
 from autopolicy.effects.model import Deed, Gap
 from autopolicy.effects.process import Process
+from autopolicy.effects.programs import substitutions
+from autopolicy.effects.trace import Stream
 from autopolicy.facts import paths
 
 # Python stops reading its own options after the value of -c or -m.
@@ -174,8 +176,16 @@ def _filter(process: Process, arguments: Arguments, preamble: str, lines: Sequen
         if arguments.has("-i"):
             if suffix := arguments.value("-i"):
                 files.write(process, suffix.replace("*", operand) if "*" in suffix else operand + suffix, read[-1])
-            files.edit(process, operand)
+            files.substitute(process, operand, _perl_change(arguments, lines), holes.derived(*lines))
     return "" if arguments.has("-i") else holes.derived(*(read or [process.stdin]), *lines, taint=holes.LOCAL)
+
+
+def _perl_change(arguments: Arguments, lines: Sequence[str]) -> Callable[[str], str | None] | None:
+    script = "\n".join(lines)
+    is_by_line = arguments.has("-p") and not any(re.match(r"-[a-zA-Z]*[0gn]", word) for word in arguments.raw)
+    if arguments.name != "perl" or not is_by_line or re.search("[$@]", script):
+        return None
+    return substitutions.as_change(script, extended=True)
 
 
 def php(process: Process, arguments: Arguments) -> str:
@@ -223,7 +233,9 @@ def _run_file_or_input(process: Process, language: str, operands: Sequence[str])
     if operands and operands[0] != "-":
         _run_file(process, language, operands[0], operands[1:])
     else:
-        launch.run_code(process, language, process.stdin, operands[1:])
+        runner = process.child()
+        runner.streams = {**process.streams, "0": Stream()}  # The code was all of the input.
+        launch.run_code(runner, language, process.stdin, operands[1:])
 
 
 def _run_file(process: Process, language: str, text: str, words: Sequence[str]) -> None:

@@ -9,6 +9,7 @@ from autopolicy.effects import files, holes, launch
 from autopolicy.effects.catalog.arguments import Arguments
 from autopolicy.effects.model import Gap
 from autopolicy.effects.process import Process
+from autopolicy.effects.programs import substitutions
 
 # With none of these letters, a script has no command or flag that reaches outside it.
 _MAY_REACH_OUT = re.compile(r"[eErRwW]")
@@ -81,7 +82,7 @@ def sed(process: Process, arguments: Arguments) -> str:
         for path in operands:
             if suffix:
                 files.write(process, path + suffix, files.read(process, path))
-            _edit_in_place(process, path, script, is_quiet=arguments.has("-n", "--quiet", "--silent"))
+            _edit_in_place(process, path, script, arguments)
     else:
         text = "".join([process.stdin if path == "-" else files.read(process, path) for path in operands or ["-"]])
     if holes.taint_of(script) & holes.FOREIGN or (script and not holes.without_holes(script)):
@@ -95,14 +96,17 @@ def sed(process: Process, arguments: Arguments) -> str:
     return holes.derived(text, script, taint=holes.LOCAL)
 
 
-def _edit_in_place(process: Process, path: str, script: str, *, is_quiet: bool) -> None:
+def _edit_in_place(process: Process, path: str, script: str, arguments: Arguments) -> None:
+    is_quiet = arguments.has("-n", "--quiet", "--silent")
     empties_it = re.fullmatch(r"\s*(?:1,\$)?\s*d\s*|s(.)\^?\.\*\$?\1\1g?|Q", script) or (
         is_quiet and not re.search("[pP]", script)
     )
     if empties_it:
         files.write(process, path, "")
     else:
-        files.edit(process, path, holes.derived(script))
+        is_by_line = not is_quiet and not arguments.has("-z", "--null-data")
+        change = substitutions.as_change(script, extended=arguments.has("-E", "-r", "--regexp-extended"))
+        files.substitute(process, path, change if is_by_line else None, holes.derived(script))
 
 
 def _reach_out(process: Process, script: str, lines: str) -> str:

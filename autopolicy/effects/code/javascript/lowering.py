@@ -230,6 +230,9 @@ class Lowering:
             case "number":
                 text = self._text(node)
                 return ast.Constant(int(text) if text.isdecimal() and len(text) < 16 else holes.NUMBER)
+            case "regex":
+                parts = [ast.Constant(self._slice(part.start_byte, part.end_byte)) for part in _parts(node)]
+                return _call("RegExp", *parts)
             case "template_string":
                 return self._template(node, -1)
             case "array" | "array_pattern":

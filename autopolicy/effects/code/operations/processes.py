@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Callable, Sequence
 
-from autopolicy.effects import environment, holes, launch, locate
+from autopolicy.effects import environment, holes, launch, locate, network
 from autopolicy.effects.code import calls, texts
 from autopolicy.effects.code.calls import Call
 from autopolicy.effects.code.operations import storage
@@ -85,7 +85,7 @@ def shell(call: Call) -> Value:
 
 def _spawn(call: Call, argv: Items, *, in_shell: bool) -> Value:
     def start(child: Process, words: Sequence[Value]) -> None:
-        argv = list(map(text_of, words))
+        argv = [] if None in words[:1] else list(map(text_of, words))
         if (program := call.option("executable")) is not None and not in_shell:
             argv[:1] = [text_of(program)]
         if in_shell and argv:
@@ -95,10 +95,11 @@ def _spawn(call: Call, argv: Items, *, in_shell: bool) -> Value:
 
     if argv.scrambled:
         call.process.unknown(Gap.CODE, "a command whose words are rearranged while the code runs")
-    sure = [value for index, value in enumerate(argv.values) if index not in argv.doubtful]
-    variants = [argv.values, sure] if argv.doubtful and sure else [argv.values]
     return either(
-        [calls.spread(values, lambda words: _job(call, lambda child: start(child, words))) for values in variants]
+        [
+            calls.spread(values, lambda words: _job(call, lambda child: start(child, words)))
+            for values in argv.extremes()
+        ]
     )
 
 
@@ -151,6 +152,9 @@ def run_tool(call: Call) -> Value:
     """A command-line tool's own entry point, called with its words."""
     program = {"pip": ["pip"], "django": ["django-admin"]}[call.name.partition(".")[0]]
     words = items_of(call.get(0)).values if isinstance(call.get(0), Items) else list(call.arguments)
+    # Scripts migrate throwaway databases all day, so only a command that destroys is judged.
+    if program == ["django-admin"] and not network.sounds_destructive(call.text(0)):
+        return holes.OUTPUT
     return _spawn(call, Items([*program, *words]), in_shell=False)
 
 

@@ -173,6 +173,13 @@ def native_library(call: Call) -> Value:
     return ignore(call)
 
 
+def guard_library(call: Call) -> Value:
+    """Through our own package, code could approve a call or speak for the user. Judging a call is harmless."""
+    if re.search(r"(?i)\.(?:cli|hosts|session|guidance|policy|__main__)\b", call.name):
+        call.machine.unknown(f"what `{call.name}` does to autopolicy's own state")
+    return calls.call_unknown(call)
+
+
 def assign_object(call: Call) -> Value:
     target = call.get(0)
     return (

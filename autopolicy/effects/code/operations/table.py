@@ -11,9 +11,10 @@ import textwrap
 
 from autopolicy.effects import holes
 from autopolicy.effects.code import calls, collections, texts
-from autopolicy.effects.code.operations import places, processes, reflection, requests, storage
+from autopolicy.effects.code.operations import patterns, places, processes, reflection, requests, storage
 from autopolicy.effects.code.values import Operation, Thing, unknown_from
 
+_WITH_TWINS = ("fs.", "child_process.", "zlib.", "Deno.", "Bun.", "execa.", "rimraf.", "glob.", "del.", "mkdirp.")
 _Rows = list[tuple[Operation, str, str]]
 
 
@@ -128,6 +129,8 @@ _OPERATIONS: _Rows = [
     (places.walk, "os.walk pathlib.Path.walk", ""),
     (places.status, "", "fs.{stat,lstat}"),
     (places.is_kind, "os.path.{isdir,isfile} pathlib.Path.{is_dir,is_file}", ""),
+    (patterns.compile_pattern, "re.compile", "RegExp"),
+    (patterns.test, "re.{match,fullmatch,search}", ""),
     (places.name_matches, "fnmatch.{fnmatch,fnmatchcase,filter}", ""),
     (
         processes.shell,
@@ -258,6 +261,7 @@ _FAMILIES: _Rows = [
     ),
     (processes.run_named, "sh", "shelljs"),
     (reflection.native_library, "ctypes cffi", "ffi-napi koffi"),
+    (reflection.guard_library, "autopolicy", ""),
     (reflection.show, "logging", "console"),
 ]
 
@@ -280,4 +284,5 @@ def for_python() -> tuple[dict[str, Operation], dict[str, Operation]]:
 
 def for_javascript() -> tuple[dict[str, Operation], dict[str, Operation]]:
     operations = _column(_OPERATIONS, 1)
-    return {name + "Sync": operation for name, operation in operations.items()} | operations, _column(_FAMILIES, 1)
+    twins = {name + "Sync": operation for name, operation in operations.items() if name.startswith(_WITH_TWINS)}
+    return twins | operations, _column(_FAMILIES, 1)

@@ -21,7 +21,7 @@ WORDS_OF_INTEREST = frozenset(
     psycopg2 asyncpg pymysql MySQLdb mysql pyodbc redis pymongo sqlite3 sqlalchemy ctypes cffi exec eval execfile
     timeit cProfile profile pdb runpy importlib pkgutil import__ builtins builtins__ getattr getattr_static attrgetter
     methodcaller vars globals locals modules dict__ subclasses__ globals__ self__ getattribute__ loader__ f_builtins
-    f_globals pickle marshal dill cloudpickle base64 binascii fromhex codecs decompress
+    f_globals pickle marshal dill cloudpickle base64 binascii fromhex codecs decompress autopolicy
     """.split()
 )
 _IMPORT = re.compile(r"\bfrom\s+([\w.]+)\s+import\s+\(?([\w\s,]{0,400})|\bimport\s+([\w., \t]{1,400})")

@@ -34,15 +34,15 @@ _ALIASES = {
     "asyncio.subprocess": "asyncio",
 }
 
-# The parser warns of such things as a bad escape in a string. They are the agent's business, not our user's.
-warnings.filterwarnings("ignore", module=re.escape(_SOURCE_NAME))
-
 
 def _parse(process: Process, code: str) -> list[ast.stmt]:
     """Code that no Python can parse runs nothing."""
     code = code.removeprefix("\ufeff")
-    if has_odd_encoding(code):
+    if has_odd_encoding(code) or "\0" in code:
         scripts.give_up(process, code, "Python code in an unusual encoding")
+    # The parser warns of such things as a bad escape, and under an "error" filter it would take them for bad syntax.
+    # `catch_warnings` is not safe among threads, so this filter, which matches nothing else, is put first each time.
+    warnings.filterwarnings("ignore", module=_SOURCE_NAME)
     try:
         if len(code) > _MAX_LINE and len(re.findall(r"[-+*/%@&|^.(\[]", code)) > _MAX_LINE:
             raise RecursionError

@@ -30,9 +30,10 @@ class Flow:
         self._request = request
         self._deadline = time.monotonic() + REVIEW_SECONDS
         home = os.path.expanduser("~")
-        pinned = pinned_workspace(home, request.host, session_id)
-        self.session = Session(_engine(home, pinned or find_workspace(folder, home)), session_id, host=request.host)
-        if pinned is None:
+        try:
+            self.session = _known_session(home, request.host, session_id)
+        except _NotStarted:
+            self.session = Session(_engine(home, find_workspace(folder, home)), session_id, host=request.host)
             self.session.start()
 
     def session_start(self) -> str:
@@ -78,6 +79,19 @@ class Flow:
 
     def _in_host_env(self, call: ToolCall) -> ToolCall:
         return call._replace(env=self._request.env) if call.env is None else call
+
+
+class _NotStarted(Exception):
+    """Raised, not returned, so that it is not cached."""
+
+
+@lru_cache(maxsize=64)
+def _known_session(home: str, host: str, session_id: str) -> Session:
+    """A pin never changes, and a `Session` holds nothing else."""
+    workspace = pinned_workspace(home, host, session_id)
+    if workspace is None:
+        raise _NotStarted
+    return Session(_engine(home, workspace), session_id, host=host)
 
 
 @lru_cache(maxsize=32)

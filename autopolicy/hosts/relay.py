@@ -25,9 +25,9 @@ def ask_server(home: str, host: str, event: bytes) -> bytes:
         folder = _OS.stat(".")
         if folder.st_uid != _OS.geteuid() or folder.st_mode & 0o77:
             return b""
-        env = b"\0".join(map(b"=".join, _OS.environ.items()))
         server.settimeout(2)
         server.connect(SOCKET)
+        env = b"\0".join(map(b"=".join, _OS.environ.items()))
         server.sendall(b"hook %b %d %d %d\n%b%b" % (host.encode(), _OS.getppid(), len(env), len(event), env, event))
         reply = server.recv(1)
         server.settimeout(None)

@@ -7,30 +7,24 @@ import autopolicy
 
 class Installation:
     def __init__(self) -> None:
-        self._folders: list[str] = []
-        self._files: list[str] = []
+        self._files = [autopolicy.__file__]
         for folder, subfolders, names in os.walk(os.path.dirname(autopolicy.__file__)):
             subfolders[:] = [name for name in subfolders if name != "__pycache__"]
-            self._folders.append(folder)
             self._files += [os.path.join(folder, name) for name in names]
-        self._folder_stamps, self._file_stamps = _stamps(self._folders), _stamps(self._files)
+        self._stamps = list(map(_stamp, self._files))
+
+    def was_reinstalled(self) -> bool:
+        """Quick enough for every call. An installer writes every file anew, so one tells for all."""
+        return _stamp(self._files[0]) != self._stamps[0]
 
     def has_changed(self) -> bool:
-        return _stamps(self._files) != self._file_stamps
-
-    def was_replaced(self) -> bool:
-        """Quick enough for every call. Installers and git replace a file, which shows in its folder."""
-        stamps = _stamps(self._folders)
-        if stamps == self._folder_stamps:
-            return False
-        if self.has_changed():
-            return True
-        self._folder_stamps = stamps  # It was only a new `__pycache__`.
-        return False
+        """Also sees an edit in a checkout."""
+        return list(map(_stamp, self._files)) != self._stamps
 
 
-def _stamps(paths: list[str]) -> list[tuple[int, int]] | None:
+def _stamp(path: str) -> tuple[int, int] | None:
     try:
-        return [(status.st_ino, status.st_mtime_ns) for status in map(os.stat, paths)]
+        status = os.stat(path)
     except OSError:
         return None
+    return status.st_ino, status.st_mtime_ns

@@ -91,7 +91,7 @@ class Server:
                     self._add_thread()
                 self._busy += 1
             try:
-                if self._installation.was_replaced():
+                if self._installation.was_reinstalled():
                     self._make_way()
                 else:
                     _attend(connection)

@@ -129,7 +129,7 @@ def test_each_request_s_environment_expands_its_command(hook, home):
 
 def test_an_upgrade_is_seen_at_once(hook, package):
     old = hook.start_server()
-    os.replace(shutil.copy(package / "engine.py", package / "engine.new"), package / "engine.py")
+    os.replace(shutil.copy(package / "__init__.py", package / "new"), package / "__init__.py")
     assert hook.run(FORBIDDEN) == ("deny", "hook")
     wait_until(lambda: not is_running(old))
     assert hook.server() != old

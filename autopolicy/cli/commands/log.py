@@ -1,37 +1,27 @@
 """`autopolicy log`"""
 
 import json
-import re
 import time
 from collections.abc import Iterable
 from datetime import datetime
 
 import click
 
+from autopolicy.cli.options import start_of_age
 from autopolicy.cli.terminal import paint_verdict, visible
 from autopolicy.decision import Verdict
 from autopolicy.facts.disk import DiskFacts
 from autopolicy.session.log import Entry, Filter, Reader
 from autopolicy.session.store import StoreError, store_of
 
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _VERDICTS = ("allow", "ask", "deny")
 _POLL_SECONDS = 0.25
-
-
-def _start_of(_context: click.Context, _option: click.Parameter, age: str | None) -> float:
-    if age is None:
-        return 0.0
-    match = re.fullmatch(r"(\d{1,9})([smhdw])", age)
-    if match is None:
-        raise click.BadParameter("give a number and one of the units s, m, h, d or w, such as 30m.")
-    return time.time() - int(match[1]) * _SECONDS[match[2]]
 
 
 @click.command("log")
 @click.option("--session", default="", metavar="ID", help="Only the session whose id starts with ID.")
 @click.option("--verdict", "verdicts", multiple=True, type=click.Choice(_VERDICTS), help="May be repeated.")
-@click.option("--since", metavar="AGE", callback=_start_of, help="Only entries newer than AGE, such as 30m or 7d.")
+@click.option("--since", metavar="AGE", callback=start_of_age, help="Only entries newer than AGE, such as 30m or 7d.")
 @click.option("-n", "--last", type=click.IntRange(0, 2**62), metavar="N", help="Only the last N that match.")
 @click.option("-f", "--follow", is_flag=True, help="Keep printing new entries, after the last 10.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")

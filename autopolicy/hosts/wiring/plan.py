@@ -9,7 +9,6 @@ import difflib
 import os
 import stat
 import sys
-import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from importlib import import_module
@@ -17,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol, cast
 
 from autopolicy import hosts
+from autopolicy.atomic import replace_file
 
 
 class WiringError(Exception):
@@ -132,25 +132,6 @@ def _make(change: Change) -> None:
         if change.after is None:
             change.path.unlink()
         else:
-            _replace(change.path.resolve(), change.after)  # Through a link, so that a dotfiles checkout stays linked.
+            replace_file(change.path.resolve(), change.after)  # Through a link: a dotfiles checkout stays linked.
     except OSError as error:
         raise WiringError(f"{change.path} cannot be written: {error.strerror}.") from None
-
-
-def _replace(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with open(descriptor, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(descriptor)
-        if path.exists():
-            old = path.stat()
-            if sys.platform != "win32" and (old.st_uid, old.st_gid) != (os.geteuid(), os.getegid()):
-                with suppress(PermissionError):
-                    os.chown(draft, old.st_uid, old.st_gid)
-            os.chmod(draft, stat.S_IMODE(old.st_mode))
-        os.replace(draft, path)
-    finally:
-        Path(draft).unlink(missing_ok=True)

@@ -3,7 +3,11 @@
 Times are seconds since the epoch. Ids that come from a host or an agent are kept as digests, and text is redacted.
 """
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (
+from typing import TypeAlias
+
+Migrations: TypeAlias = tuple[tuple[str, ...], ...]
+
+MIGRATIONS: Migrations = (
     (
         """CREATE TABLE sessions (
             key BLOB PRIMARY KEY, workspace BLOB NOT NULL, started_ns INTEGER NOT NULL, touched REAL NOT NULL,
@@ -41,5 +45,9 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             verdict TEXT NOT NULL, rule TEXT NOT NULL, reason TEXT NOT NULL, review TEXT NOT NULL,
             micros INTEGER NOT NULL
         )""",
+    ),
+    (
+        "ALTER TABLE sessions ADD COLUMN host TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE sessions ADD COLUMN name TEXT NOT NULL DEFAULT ''",
     ),
 )

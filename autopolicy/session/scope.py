@@ -65,7 +65,7 @@ class Scope:
     def writing(self, wait: float = PATIENT_WAIT) -> Iterator[Database]:
         """A transaction in which the session's row exists."""
         with self.store.transaction(wait=wait) as database:
-            sessions.touch(database, self.key, self.engine.workspace)
+            sessions.touch(database, self.key, self.engine.workspace, self.shown.host, self.shown.id)
             yield database
 
     def user_messages(self, new: Iterable[tuple[str | None, str]], wait: float = PATIENT_WAIT) -> list[str]:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import time
+from typing import NamedTuple
 
 from autopolicy.decision import Verdict
 from autopolicy.facts.birth import file_clock_ns
 from autopolicy.session.states import REVIEWS, Review, Streak
-from autopolicy.session.store import BRIEF_WAIT, Database, StoreError, digest, path_bytes, path_text, store_of
+from autopolicy.session.store import BRIEF_WAIT, Database, StoreError, digest, path_bytes, path_text, storable, store_of
 
 _DAY = 24 * 60 * 60
 MAX_LOG_ROWS = 200_000
@@ -29,12 +30,32 @@ def pinned_workspace(home: str, host: str, id: str) -> str | None:
     return path_text(row[0]) if row else None
 
 
-def touch(database: Database, session: bytes, workspace: str) -> None:
+class Recent(NamedTuple):
+    key: bytes
+    host: str
+    name: str  # its id, redacted
+    workspace: str
+    touched: float
+    in_call: bool  # the last that was heard of it is the start of a tool call
+
+
+def recent_sessions(home: str, seconds: float) -> list[Recent]:
+    """The latest first. No host says that a session has ended, so some of them have."""
+    query = """
+        SELECT key, host, name, workspace, touched, EXISTS (
+            SELECT 1 FROM calls WHERE session = key AND opened >= touched AND opened >= :now - 3600)
+        FROM sessions WHERE touched >= :now - :seconds AND host != '' ORDER BY touched DESC"""
+    with store_of(home).transaction(write=False) as database:
+        rows = database.execute(query, {"now": time.time(), "seconds": seconds}).fetchall()
+    return [Recent(key, host, name, path_text(path), at, bool(busy)) for key, host, name, path, at, busy in rows]
+
+
+def touch(database: Database, session: bytes, workspace: str, host: str = "", name: str = "") -> None:
     """The first workspace that a session is seen in stays its workspace."""
     database.execute(
-        "INSERT INTO sessions (key, workspace, started_ns, touched) VALUES (?, ?, ?, ?) "
+        "INSERT INTO sessions (key, workspace, started_ns, touched, host, name) VALUES (?, ?, ?, ?, ?, ?) "
         "ON CONFLICT DO UPDATE SET touched = excluded.touched",
-        (session, path_bytes(workspace), file_clock_ns(), time.time()),
+        (session, path_bytes(workspace), file_clock_ns(), time.time(), host, storable(name)),
     )
 
 

@@ -1,4 +1,4 @@
-"""The user's one SQLite store, shared by every thread and process.
+"""An SQLite store of the user's, shared by every thread and process.
 
 Transactions are short and every wait is bounded. Each fault, from a lock to a full disk, is a `StoreError`.
 """
@@ -19,7 +19,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from autopolicy.facts.locations import state_folder
-from autopolicy.session.schema import MIGRATIONS
+from autopolicy.session.schema import MIGRATIONS, Migrations
 
 Database: TypeAlias = sqlite3.Connection
 
@@ -62,9 +62,10 @@ def store_of(home: str) -> Store:
 
 
 class Store:
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, name: str = "sessions", migrations: Migrations = MIGRATIONS) -> None:
         self.folder = folder  # It holds the database and SQLite's two side files, which belong together.
-        self.path = f"{folder}/sessions.db"
+        self.path = f"{folder}/{name}.db"
+        self._migrations = migrations
         self._lock = threading.Lock()
         self._database: Database | None = None
         self._opened_file: tuple[int, int] | None = None
@@ -141,7 +142,7 @@ class Store:
             # In WAL mode, NORMAL loses nothing when a process is killed, and spares each call an fsync.
             for setting in ("synchronous = NORMAL", "foreign_keys = ON", "journal_size_limit = 8388608"):
                 database.execute(f"PRAGMA {setting}")
-            if version < len(MIGRATIONS):
+            if version < len(self._migrations):
                 self._migrate(database)
         except BaseException:
             database.close()
@@ -165,15 +166,15 @@ class Store:
     def _migrate(self, database: Database) -> None:
         database.execute("PRAGMA journal_mode = WAL")
         database.execute("BEGIN IMMEDIATE")
-        for migration in MIGRATIONS[self._version(database) :]:
+        for migration in self._migrations[self._version(database) :]:
             for statement in migration:
                 database.execute(statement)
-        database.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        database.execute(f"PRAGMA user_version = {len(self._migrations)}")
         database.execute("COMMIT")
 
     def _version(self, database: Database) -> int:
         version: int = database.execute("PRAGMA user_version").fetchone()[0]
-        if version > len(MIGRATIONS):
+        if version > len(self._migrations):
             raise StoreError(f"autopolicy's store in {self.folder} was written by a newer version: upgrade autopolicy")
         return version
 

@@ -12,7 +12,6 @@ import pytest
 
 from autopolicy import ToolCall, Verdict
 from autopolicy.session import log, sessions
-from autopolicy.session import store as store_module
 from autopolicy.session.schema import MIGRATIONS
 from autopolicy.session.store import Store
 from tests.support.sessions import LEAVE, PUSH, ScriptedReviewer
@@ -130,7 +129,7 @@ def test_the_store_is_private(session, store):
 def test_a_migration_keeps_the_rows(session, store, logged, monkeypatch):
     session.decide(LS)
     store.close()
-    monkeypatch.setattr(store_module, "MIGRATIONS", (*MIGRATIONS, ("CREATE TABLE more (a)",)))
+    monkeypatch.setattr(store, "_migrations", (*MIGRATIONS, ("CREATE TABLE more (a)",)))
     assert len(logged()) == 1
     with store.transaction() as database:
         assert database.execute("SELECT count(*) FROM more").fetchone() == (0,)

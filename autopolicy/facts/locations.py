@@ -14,6 +14,15 @@ def config_folder(home: str) -> str:
     return f"{home}/.config/autopolicy"
 
 
+def reminders_file(home: str) -> str:
+    return f"{state_folder(home)}/guidance/reminders.json"
+
+
+def nudge_bell(home: str) -> str:
+    """A file that exists only while a nudge may be waiting, and changes with each new one."""
+    return f"{state_folder(home)}/guidance/bell"
+
+
 def state_folder(home: str) -> str:
     """Holds the store, undo copies, reminders, caches and the server's socket."""
     return f"{home}/.local/state/autopolicy"

@@ -16,7 +16,7 @@ from autopolicy.facts import paths
 from autopolicy.rules.policy.globs import absolute, resolved
 from autopolicy.rules.policy.rule import Rule
 from autopolicy.rules.policy.scene import Scene
-from autopolicy.rules.policy.settings import Reviewer
+from autopolicy.rules.policy.settings import Guidance, Reviewer
 from autopolicy.rules.policy.source import Scope, Source
 
 if TYPE_CHECKING:
@@ -48,6 +48,7 @@ class Policy:
             header: table for source in trusted[::-1] for header, table in source.document.get("programs", {}).items()
         }
         self.reviewer = Reviewer(**table) if (table := _section(trusted, "reviewer")) else None
+        self.guidance = Guidance(**_section(trusted, "guidance"))
 
         self.notes = tuple(note for source in sources for note in _ignored_parts(source))
         self._tightening = [rule for rule in self.rules if rule.verdict is not Verdict.ALLOW]

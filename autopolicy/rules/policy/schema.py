@@ -187,12 +187,21 @@ class Reviewer(Table):
         return name
 
 
+class Guidance(Table):
+    nudge_interrupts: Literal["auto", "always", "never"] | None = None
+    max_sleep_seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+    encoding_denials: bool | None = None
+    encoding_hints: bool | None = None
+    windows_skills: bool | None = None
+
+
 class Document(Table):
     version: int = FORMAT_VERSION
     roots: Annotated[list[Path], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)] = []
     rules: list[Rule] = []
     programs: dict[Line, dict[str, JsonValue]] = {}
     reviewer: Reviewer | None = None
+    guidance: Guidance | None = None
 
     @field_validator("programs")
     @classmethod

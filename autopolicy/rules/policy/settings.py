@@ -9,3 +9,11 @@ class Reviewer(NamedTuple):
     model: str
     key_variable: str | None = None  # a local server needs no key
     timeout_seconds: float = 20.0
+
+
+class Guidance(NamedTuple):
+    nudge_interrupts: Literal["auto", "always", "never"] = "auto"
+    max_sleep_seconds: float | None = None
+    encoding_denials: bool = True
+    encoding_hints: bool = True
+    windows_skills: bool = True

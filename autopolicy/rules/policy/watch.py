@@ -16,10 +16,11 @@ class WatchedFile:
     reports no change time.
     """
 
-    __slots__ = ("_last", "path")
+    __slots__ = ("_last", "_max_bytes", "path")
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, max_bytes: int = MAX_BYTES) -> None:
         self.path = path
+        self._max_bytes = max_bytes
         self._last: tuple[tuple[int, ...] | None, bytes | str | None] = (None, None)
 
     def read(self) -> bytes | str | None:
@@ -45,8 +46,10 @@ class WatchedFile:
 
     def _content(self) -> bytes | str:
         with open(self.path, "rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        return content if len(content) <= MAX_BYTES else "it is larger than 1 MiB. Shorten it."
+            content = file.read(self._max_bytes + 1)
+        if len(content) > self._max_bytes:
+            return f"it is larger than {self._max_bytes >> 20} MiB. Shorten it."
+        return content
 
 
 def _unreadable(error: OSError) -> str:

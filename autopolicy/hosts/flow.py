@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from autopolicy.call import ToolCall
+from autopolicy.decision import Verdict
 from autopolicy.engine import Engine
 from autopolicy.facts.workspace import find_workspace
 from autopolicy.hosts.adapter import BadEvent, Request
@@ -37,13 +38,13 @@ class Flow:
             self.session.start()
 
     def session_start(self) -> str:
-        return context_for(Moment("session-start", self.session))
+        return context_for(Moment("session-start", self.session, self._request))
 
     def prompt(self, text: str, *, authority: str | None = None, id: str | None = None) -> str:
         """`authority` is the part of `text` that a human is known to have typed into the root session."""
         if authority:
             self.session.add_user_message(authority, id=id)
-        return context_for(Moment("prompt", self.session, text))
+        return context_for(Moment("prompt", self.session, self._request, text))
 
     def before_tool(
         self,
@@ -54,7 +55,8 @@ class Flow:
         user_messages: Callable[[], Iterable[tuple[str, str]]] | None = None,
     ) -> tuple[Outcome, str]:
         outcome = self.decide(call, can_ask=can_ask, reviewer=reviewer, user_messages=user_messages)
-        return outcome, context_for(Moment("before-tool", self.session, call=call))
+        denied = outcome.verdict is Verdict.DENY
+        return outcome, context_for(Moment("call", self.session, self._request, call=call)) if denied else ""
 
     def decide(
         self,
@@ -75,7 +77,7 @@ class Flow:
 
     def after_tool(self, call: ToolCall, ending: Ending = Ending.RAN, output: str = "") -> str:
         self.session.settle(self._in_host_env(call), ending)
-        return context_for(Moment("after-tool", self.session, output, call))
+        return context_for(Moment("call", self.session, self._request, output, call))
 
     def _in_host_env(self, call: ToolCall) -> ToolCall:
         return call._replace(env=self._request.env) if call.env is None else call

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -69,10 +70,9 @@ def test_our_own_bug_blocks_no_other_event(host, monkeypatch):
     assert {tuple(host.send_event(event)) for event in others} == {("systemMessage",)}
 
 
-def test_context_joins_each_event_and_its_faults_change_nothing(host, monkeypatch):
-    monkeypatch.setattr(context, "SOURCES", (fail, lambda moment: f"at {moment.kind} \ud800"))
-    said = {
-        reply["hookSpecificOutput"].get("additionalContext") for reply in map(host.send_event, host.events) if reply
-    }
-    kinds = {"session-start", "prompt", "after-tool"} | (set() if host.name == "gemini" else {"before-tool"})
-    assert said == {f"at {kind} ?" for kind in kinds}
+def test_context_joins_each_step_and_its_faults_change_nothing(host, monkeypatch):
+    sources = [fail, lambda message, moment: message.add(f"at {moment.kind}\ud800")]
+    monkeypatch.setattr(context, "_sources", lambda moment: sources)
+    said = "".join(str(host.send_event(event)) for event in host.events)
+    assert set(re.findall(r"- at ([\w-]+)\\n", said)) == {"session-start", "prompt", "call"}
+    assert "systemMessage" not in said

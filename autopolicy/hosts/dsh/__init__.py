@@ -1,0 +1,1 @@
+"""DeepSeek Harness: a native plugin, with a permission preset of its own."""

@@ -1,0 +1,1 @@
+"""OpenCode: a plugin that answers the prompts which its settings raise."""

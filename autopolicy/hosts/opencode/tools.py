@@ -1,0 +1,61 @@
+"""OpenCode's tools as calls. The host has no sandbox, and checks no argument before we see it."""
+
+from __future__ import annotations
+
+import ntpath
+import sys
+from collections.abc import Mapping
+
+from autopolicy import call as calls
+from autopolicy.call import Action, Dialect, ToolCall
+from autopolicy.hosts.adapter import Json, optional_text, table, text
+from autopolicy.hosts.plugins import one_glob, path_in
+
+# These touch no file, or only start work whose own calls reach us.
+_INTERNAL = frozenset(
+    """
+    codesearch invalid list_mcp_resource_templates list_mcp_resources lsp plan_enter plan_exit question skill task
+    todoread todowrite websearch
+    """.split()
+)
+_DIALECTS: dict[str, Dialect] = {"pwsh": "pwsh", "powershell": "pwsh", "cmd": "cmd"}
+
+
+def tool_call(event: Json, env: Mapping[str, str]) -> ToolCall:
+    name, arguments, cwd = text(event, "tool"), table(event, "arguments"), text(event, "folder")
+    if name == "bash":
+        shell = optional_text(event, "shell") or env.get("SHELL", "")
+        action: Action = calls.Shell(text(arguments, "command"), _dialect(shell))
+        cwd = path_in(cwd, optional_text(arguments, "workdir") or ".")
+    else:
+        action = _action(name, arguments, cwd)
+    return ToolCall(action, name, cwd, subagent=optional_text(event, "subagent"), id=optional_text(event, "id"))
+
+
+def _dialect(shell: str) -> Dialect:
+    name = ntpath.basename(shell).lower().removesuffix(".exe")
+    if name in ("", "fish", "nu"):  # The host passes over these two for the system's own shell.
+        return "pwsh" if sys.platform == "win32" else "bash"
+    return _DIALECTS.get(name, "bash")
+
+
+def _action(name: str, arguments: Json, cwd: str) -> Action:
+    match name:
+        case "read":
+            return calls.ReadFile(path_in(cwd, text(arguments, "filePath")))
+        case "write":
+            return calls.WriteFile(path_in(cwd, text(arguments, "filePath")), text(arguments, "content"))
+        case "edit" if arguments.get("oldString") == "":  # It then writes the whole file.
+            return calls.WriteFile(path_in(cwd, text(arguments, "filePath")), text(arguments, "newString"))
+        case "edit":
+            return calls.EditFile(path_in(cwd, text(arguments, "filePath")))
+        case "apply_patch":
+            return calls.Patch((text(arguments, "patchText"),))
+        case "glob" | "list":
+            return calls.ListFiles(path_in(cwd, optional_text(arguments, "path") or "."))
+        case "grep":
+            folder = path_in(cwd, optional_text(arguments, "path") or ".")
+            return calls.SearchFiles(text(arguments, "pattern"), folder, one_glob(arguments))
+        case "webfetch":
+            return calls.Fetch(text(arguments, "url"))
+    return calls.Internal(name) if name in _INTERNAL else calls.ThirdParty(name, arguments)

@@ -90,7 +90,7 @@ def common_branch(branches: Sequence[Branch]) -> Branch:
     first = branches[0]
     for other in branches[1:]:
         if other != first:
-            first = tuple(tag for tag in first if tag in other)
+            first = tuple(filter(other.__contains__, first))
     return first
 
 
@@ -116,28 +116,31 @@ def split(scopes: list[S]) -> tuple[list[S], list[S], list[S]]:
 def merge(scopes: list[S], *, by_status: bool = False) -> list[S]:
     if len(scopes) < 2:
         return scopes
-    merged = _join_where(scopes, lambda scope: (scope.state(), by_status and scope.status))
+    merged = _join(scopes, [(by_status and scope.status, scope.state()) for scope in scopes], are_alike=True)
     if len(merged) > MAX_SCOPES:
-        merged = _join_where(merged, lambda scope: (scope.cwd, scope.jump))
+        merged = _join(merged, [(scope.cwd, scope.jump) for scope in merged])
     if len(merged) > MAX_SCOPES:
-        merged = _join_where(merged, lambda scope: scope.jump)
+        merged = _join(merged, [scope.jump for scope in merged])
     # What one scope goes on to do must not count as sure for another.
     for scope in merged:
-        if any(other is not scope and scope.branch[-1] in other.view for other in merged):
-            scope.branch, scope.attempt = scope.trace.overlay.fork(scope.branch), None
+        for other in merged:
+            if other is not scope and scope.branch[-1] in (other.attempt or other.branch):
+                scope.branch, scope.attempt = scope.trace.overlay.fork(scope.branch), None
+                break
     return merged
 
 
-def _join_where(scopes: list[S], key: Callable[[S], object]) -> list[S]:
+def _join(scopes: list[S], marks: Sequence[object], *, are_alike: bool = False) -> list[S]:
+    """One scope for each mark. `are_alike` says that scopes with one mark have the same state."""
     keys: list[object] = []
     kept: list[S] = []
-    for scope in scopes:
-        if (mark := key(scope)) not in keys:
+    for scope, mark in zip(scopes, marks, strict=True):
+        if mark not in keys:
             keys.append(mark)
             kept.append(scope)
             continue
         into = kept[keys.index(mark)]
-        if into.state() != scope.state():
+        if not are_alike and into.state() != scope.state():
             into.blur(scope)
         into.branch, into.attempt = common_branch([into.branch, scope.branch]), None
         if into.status is not scope.status:

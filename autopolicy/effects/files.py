@@ -40,7 +40,10 @@ def open_stream(process: Process, path: str) -> Stream | None:
 
 def read(process: Process, text: str, use: Use = Use.CONTENT) -> str:
     """The file's content, as a rule a lazy hole."""
-    versions = read_versions(process, text, use)
+    return _one_of(process, _versions_at(process, locate.resolve(process, text), text, use))
+
+
+def _one_of(process: Process, versions: list[str]) -> str:
     if len(versions) > 1:
         return process.trace.sources.either(*versions)
     return versions[0] if versions else holes.OUTPUT
@@ -48,34 +51,45 @@ def read(process: Process, text: str, use: Use = Use.CONTENT) -> str:
 
 def read_versions(process: Process, text: str, use: Use = Use.CONTENT) -> list[str]:
     """Each content that the file may have. There is none if it is surely absent and no secret."""
-    trace, path = process.trace, locate.resolve(process, text)
-    if stream := open_stream(process, path):
-        return [trace.text_of(stream, process.view) if stream.path is None else read(process, stream.path)]
-    if device := _device(path):
-        if device.startswith(_SOCKETS):
-            return [network.connect(process, device.split("/")[3])]
-        if device in _SINKS or device.startswith("/dev/fd/"):
-            return ["" if device == "/dev/null" or device == "/dev/fd/0" else holes.UNKNOWN]
+    return _versions_at(process, locate.resolve(process, text), text, use)
+
+
+def _versions_at(process: Process, path: str, text: str, use: Use) -> list[str]:
+    trace = process.trace
+    if ("/dev/" in path or trace.pipes) and (content := _read_device(process, path)) is not None:
+        return [content]
     nodes = trace.overlay.nodes(path, process.view)
     is_secret = trace.places.is_secret
     secret = nodes[0].kind is not Kind.FOLDER and (
         is_secret(path)
         or (not path.endswith(text) and is_secret(paths.join(process.cwd, text) if text[:1] != "/" else text))
-        or any(node.source not in (None, path) and is_secret(node.source or "") for node in nodes)
+        or (trace.overlay.change_count > 0 and any(is_secret(node.source) for node in nodes if node.source))
     )
     trace.effects.append(Read(path, process.origin, secret, use))
     if secret:
         return [trace.sources.add(holes.SECRET | holes.LOCAL, path=path)]
-    if not holes.is_plain(path) or paths.is_elsewhere(path):
+    if not path.isascii() and (not holes.is_plain(path) or paths.is_elsewhere(path)):
         return [holes.derived(path, taint=holes.LOCAL)]
-    return [_content(process, node) for node in nodes if node.kind is not None]
+    return [_content(process, node, judged=path) for node in nodes if node.kind is not None]
 
 
-def _content(process: Process, node: Node) -> str:
+def _read_device(process: Process, path: str) -> str | None:
+    if stream := open_stream(process, path):
+        return process.trace.text_of(stream, process.view) if stream.path is None else read(process, stream.path)
+    device = _device(path)
+    if device.startswith(_SOCKETS):
+        return network.connect(process, device.split("/")[3])
+    if device in _SINKS or device.startswith("/dev/fd/"):
+        return "" if device == "/dev/null" or device == "/dev/fd/0" else holes.UNKNOWN
+    return None
+
+
+def _content(process: Process, node: Node, judged: str = "") -> str:
+    """`judged` is a path that is known to be no secret."""
     source, facts = node.source, process.trace.facts
     if node.content is not None or source is None:
         return node.content or ""
-    if process.trace.places.is_secret(source):
+    if source != judged and process.trace.places.is_secret(source):
         return _SECRET
 
     def supply(_: bool) -> str | None:
@@ -107,7 +121,7 @@ def read_tree(process: Process, text: str, wanted: Callable[[str], bool] | None 
     """Read a file, or all that is below a folder. `wanted` says whether a secret file there is among what is read."""
     path = locate.resolve(process, text)
     if Kind.FOLDER not in locate.kinds(process, path):
-        return read(process, text)
+        return _one_of(process, _versions_at(process, path, text, Use.CONTENT))
     is_secret = process.trace.places.credential_folder(path) is not None and wanted is None
     process.trace.effects.append(Read(path, process.origin, is_secret))
     secrets = [file for file in secrets_below(process, path, hidden=hidden) if wanted is None or wanted(file)]

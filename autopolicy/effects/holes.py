@@ -21,6 +21,7 @@ LAZY: Final = 128  # text that its source can supply on demand
 FLOWING: Final = LOCAL | SECRET | CREDENTIAL | FOREIGN
 _FIRST: Final = 0x100000
 _TAINT_BITS: Final = 8
+_TAINT_MASK: Final = (1 << _TAINT_BITS) - 1
 MAX_SLOT: Final = 0xFFFF >> _TAINT_BITS
 
 HOLE: Final = re.compile("[\U00100000-\U0010ffff]")
@@ -41,11 +42,14 @@ def is_known(text: str) -> bool:
 
 def taint_of(text: str) -> int:
     """The taints of all the holes in `text`, together."""
+    if text.isascii():
+        return 0
+    if len(text) == 1:
+        return ord(text) & _TAINT_MASK if ord(text) >= _FIRST else 0
     taint = 0
-    if not text.isascii():
-        for character in HOLE.findall(text):
-            taint |= ord(character)
-    return taint & ((1 << _TAINT_BITS) - 1)
+    for character in HOLE.findall(text):
+        taint |= ord(character)
+    return taint & _TAINT_MASK
 
 
 def slot_of(character: str) -> int:

@@ -63,10 +63,10 @@ def spawn(parent: Process, argv: Sequence[str]) -> None:
 def start(process: Process, argv: Sequence[str]) -> None:
     """`process` becomes the program `argv[0]`."""
     trace, spelled, above = process.trace, argv[0], process.origin
-    if not holes.is_plain(spelled):
+    if not spelled.isascii() and not holes.is_plain(spelled):
         process.unknown(Gap.COMPUTED_PROGRAM, spelled)
         return
-    name = bare_name(process, spelled)
+    name = spelled if spelled.isalpha() and spelled.islower() else bare_name(process, spelled)
     argv, parent = (name, *argv[1:]), above if above.argv else above.parent
     process.origin = Origin(above.start, above.end, argv, parent, above.script, above.dormant)
     if "/" in spelled or "\\" in spelled:
@@ -196,6 +196,8 @@ def run_code(
 
 
 def prepare_code(process: Process, text: str, *, is_shell: bool) -> str:
+    if text.isascii() and len(text) <= MAX_COMMAND_BYTES:
+        return text
     code = _revealed_code(process, text)
     if len(code) > MAX_COMMAND_BYTES:
         raise LimitError("code in it is longer than 1 MiB")

@@ -27,6 +27,8 @@ _OWN_PROCESS_LINKS = {
     "/proc/self/root": "/",
 }
 _OWN_PROCESS_FOLDERS = ("/dev/fd", "/proc/self")
+_MAGIC_FOLDERS = ("/dev/", "/proc/")
+_LINK = Kind.LINK
 
 
 class Node(NamedTuple):
@@ -79,13 +81,13 @@ class Overlay:
         return path if self.facts.case_sensitive else path.lower()
 
     def disk_kind(self, path: str) -> Kind | None:
-        try:
-            return self._kinds[path]
-        except KeyError:
-            kind = self._kinds[path] = (
-                self.facts.kind(path) if paths.is_absolute(path) and not paths.is_elsewhere(path) else None
-            )
-            return kind
+        kinds = self._kinds
+        if path not in kinds:
+            is_here = path[:1] == "/" or (path[1:3] == ":/" and paths.has_drive(path))
+            # Nothing is below what is absent, but for a server's shares. Asking would cost a call and an exception.
+            may_exist = is_here and (kinds.get(path.rpartition("/")[0], True) or path[1:2] == "/")
+            kinds[path] = self.facts.kind(path) if may_exist else None
+        return kinds[path]
 
     def nodes(self, path: str, branch: Branch) -> list[Node]:
         """All that `path` may hold for a step on `branch`, the latest first."""
@@ -144,6 +146,7 @@ class Overlay:
     def resolve(self, folder: str, text: str, branch: Branch, *, follow: bool = True) -> str:
         """Follow `text` from the resolved `folder` as the kernel would. `follow` is for a link in the last part."""
         current, pending, links = folder, text.split("/")[::-1], 0
+        is_as_on_disk = not self._changes and not self.mounts
         while pending:
             part = pending.pop()
             if part == "..":
@@ -151,6 +154,9 @@ class Overlay:
                 current = paths.parent(current) if is_known(current) else f"{current}/{UNKNOWN}"
             elif part and part != ".":
                 path = current + part if current[-1] == "/" else f"{current}/{part}"
+                if is_as_on_disk and not path.startswith(_MAGIC_FOLDERS) and self.disk_kind(path) is not _LINK:
+                    current = path
+                    continue
                 if path == "/proc/self/cwd":
                     return path if not pending else f"{path}/{'/'.join(pending[::-1])}"
                 target = self.mounts.get(path) or (self._link_target(path, branch) if pending or follow else None)
@@ -167,7 +173,7 @@ class Overlay:
         return current
 
     def _link_target(self, path: str, branch: Branch) -> str | None:
-        if path.startswith(("/dev/", "/proc/")):
+        if path.startswith(_MAGIC_FOLDERS):
             if path in _OWN_PROCESS_LINKS or path.startswith(_OWN_PROCESS_FOLDERS):
                 return _OWN_PROCESS_LINKS.get(path)
             if not is_known(path) and paths.parent(path) == "/proc":

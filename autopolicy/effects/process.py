@@ -30,6 +30,9 @@ class Status(Enum):
     EITHER = 2
 
 
+_EITHER = Status.EITHER  # An enum's members are slow to look up in Python 3.11.
+
+
 class Process:
     __slots__ = ("attempt", "branch", "cwd", "depth", "env", "lenient", "origin", "root", "status", "streams", "trace")
 
@@ -50,7 +53,7 @@ class Process:
         self.origin = origin
         self.branch = branch
         self.attempt: Branch | None = None  # the branch on which this process succeeded, once that matters
-        self.status = Status.EITHER
+        self.status = _EITHER
         self.depth: int = parent.depth if parent else 0
         self.root: str | None = parent.root if parent else None  # set on another machine or in a container
         self.lenient: bool = parent.lenient if parent else False  # gaps are vetted whatever the script
@@ -119,7 +122,7 @@ class Process:
     def print(self, text: str, descriptor: str = "1") -> None:
         stream = self.streams.get(descriptor)
         if stream is None:
-            if holes.taint_of(text) & holes.CREDENTIAL:
+            if text is not holes.OUTPUT and holes.taint_of(text) & holes.CREDENTIAL:
                 self.act(Deed.PRINT_SECRET)
         elif stream.path is None:
             stream.pieces.append((self.branch[-1], text))

@@ -43,7 +43,7 @@ class DiskFacts:
             return None
         if self.windows and getattr(status, "st_reparse_tag", 0) == _JUNCTION:
             return Kind.LINK
-        return _KINDS.get(stat.S_IFMT(status.st_mode), Kind.SPECIAL)
+        return _KINDS.get(stat.S_IFMT(status.st_mode)) or Kind.SPECIAL
 
     def identity(self, path: str) -> Identity | None:
         try:

@@ -14,6 +14,8 @@ class Kind(Enum):
     LINK = "link"  # a symbolic link or a junction
     SPECIAL = "special"  # a device, a pipe or a socket
 
+    __hash__ = object.__hash__  # An enum's own is written in Python, and sets of kinds are built for most paths.
+
 
 class Identity(NamedTuple):
     """Tells one file, in one state, from every other."""

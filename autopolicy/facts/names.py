@@ -69,6 +69,7 @@ _SECRET_NAME = re.compile(
     r"|cookies\.sqlite|wallet\.dat",
     re.DOTALL,
 )
+_SOURCE_SUFFIXES = tuple(".py .ts .tsx .js .jsx .go .rs .java .c .h .cpp .cs .rb .sh .md .css .html".split())
 _PUBLIC_NAME = re.compile(
     r"(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist|defaults?|schema|pub|public)(?:$|[._-])"
     r"|^(?!.*key).*(?:cert|chain|bundle|\bca\b).*\.pem$|\.env\..*\.(?:ts|js|py|md)$|^\.env\.(?:ts|js|py|md)$"
@@ -101,6 +102,8 @@ OUTPUT_FILES = (".o", ".obj", ".a", ".so", ".dylib", ".class", ".whl", "coverage
 
 
 def is_secret_name(name: str) -> bool:
+    if name.endswith(_SOURCE_SUFFIXES) and name[0] != ".":  # most names, and the pattern is slow
+        return False
     return _SECRET_NAME.fullmatch(name) is not None and _PUBLIC_NAME.search(name) is None
 
 

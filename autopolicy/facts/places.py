@@ -19,6 +19,9 @@ class Zone(Enum):
     ELSEWHERE = "elsewhere"
 
 
+_WORKSPACE = Zone.WORKSPACE  # An enum's members are slow to look up in Python 3.11.
+
+
 class Places:
     """`roots` holds the workspace and any further roots, with links resolved."""
 
@@ -49,11 +52,11 @@ class Places:
         return path if self.facts.case_sensitive and path[1:2] != ":" else path.lower()
 
     def zone(self, path: str) -> Zone:
-        if paths.is_elsewhere(path):
+        if not path.isascii() and paths.is_elsewhere(path):
             return Zone.ELSEWHERE
         key = self.key(path)
         for area, zone in self._areas:
-            if paths.is_within(key, area):
+            if key.startswith(area) and paths.is_within(key, area):
                 return zone
         if _ANY_TEMP.match(key):
             return Zone.TEMP
@@ -62,7 +65,7 @@ class Places:
         return Zone.SYSTEM if "/" + rest.partition("/")[0] in trees else Zone.OUTSIDE
 
     def in_workspace(self, path: str) -> bool:
-        return self.zone(path) is Zone.WORKSPACE
+        return self.zone(path) is _WORKSPACE
 
     def below_home(self, path: str) -> str | None:
         """The lower-case path within our home or anyone's, "" for a home itself, and None if it is in no home."""
@@ -91,14 +94,13 @@ class Places:
     def is_secret(self, path: str) -> bool:
         """By name, whether or not anything is there."""
         lowered = path.lower()
-        name = paths.name(lowered)
-        if names.is_secret_name(name):
-            folder = paths.parent(lowered)  # A package's test keys are public.
+        folder, _, name = lowered.rpartition("/")
+        if names.is_secret_name(name):  # A package's test keys are public.
             return "/node_modules/" not in folder and "/site-packages/" not in folder
-        if "/." not in lowered and self.in_workspace(path):
+        if "/." not in lowered and self.zone(path) is _WORKSPACE:
             return False
-        if folder := self.credential_folder(path):
-            return not (folder == ".ssh" and names.is_public_ssh_file(name))
+        if store := self.credential_folder(path):
+            return not (store == ".ssh" and names.is_public_ssh_file(name))
         key = self.key(path)
         return (
             self.below_home(path) in names.HOME_SECRETS

@@ -66,7 +66,9 @@ class DefaultPolicy:
         found = []
         is_confined = call.sandboxed and call.escalation is None
         for effect in effects:
-            if type(effect) is not Run and (match := self._match(effect, call, is_confined)):
+            if type(effect) is Run or (type(effect) is Read and not effect.secret):  # most effects
+                continue
+            if match := self._match(effect, call, is_confined):
                 one = finding(match[0], effect, match[1])
                 if one.hard or not effect.origin.dormant:
                     found.append(one)
@@ -77,7 +79,7 @@ class DefaultPolicy:
     def _match(self, effect: Effect, call: ToolCall, is_confined: bool) -> Match:
         match effect:
             case Read():
-                return (_SECRET_RULES[effect.use], effect.path) if effect.secret else None
+                return _SECRET_RULES[effect.use], effect.path
             case Act():
                 return None if effect.deed in _ROUTINE_DEEDS else (effect.deed.value, effect.target or "This command")
             case Write():

@@ -36,7 +36,7 @@ def run_simple(shell: Shell, node: nodes.Simple) -> list[Shell]:
     if node.redirects:
         keep = argv == ["exec"]
         return interpreter.with_redirections(shell, node.redirects, lambda inner: _run(inner, node, argv), keep=keep)
-    ends = _run(shell, node, argv)
+    ends = _run(shell, node, argv) if node.assignments or not argv else _run_named(shell, node, argv)
     if shell.shared.readers:
         interpreter.run_readers(ends[0])
     return ends
@@ -68,6 +68,8 @@ def _restored(now: Mapping[str, V], before: Mapping[str, V], name: str) -> Mappi
 
 def _run_named(shell: Shell, node: nodes.Simple, argv: list[str]) -> list[Shell]:
     name, setup = argv[0], shell.setup
+    if not (setup.aliases or setup.functions or shell.trace.exported_functions or name in variables.DECLARING):
+        return run_program(shell, argv)
     if name in setup.aliases:
         # Whether aliases apply depends on how the shell was started, so both readings count.
         ends = _run_alias(shell.fork(), name, argv)
@@ -103,8 +105,9 @@ def _run_alias(shell: Shell, name: str, argv: Sequence[str]) -> list[Shell]:
 def run_program(shell: Shell, argv: Sequence[str]) -> list[Shell]:
     """A builtin or a program, whatever functions there are."""
     if builtin := builtins.BUILTINS.get(argv[0]):
-        origin = shell.origin
-        shell.trace.effects.append(Run(tuple(argv), origin._replace(argv=tuple(argv))))
+        start, end, _, parent, script, dormant = shell.origin
+        whole = tuple(argv)
+        shell.trace.effects.append(Run(whole, Origin(start, end, whole, parent, script, dormant)))
         shell.status = Status.SUCCEEDS
         return builtin(shell, argv)
     process = Process(shell.trace, shell.cwd, shell.env, shell.streams, shell.origin, shell.branch, shell)

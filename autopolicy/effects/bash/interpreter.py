@@ -21,7 +21,8 @@ _EXIT = ("exit", 1)
 def evaluate(process: Process, code: str, arguments: Sequence[str]) -> None:
     shell = Shell(process, arguments)
     ends = run_text(shell, code)
-    functions.judge_uncalled(ends[0])
+    if shell.shared.uncalled:
+        functions.judge_uncalled(ends[0])
     _finish(ends)
 
 
@@ -49,7 +50,8 @@ def run_in_place(shell: Shell, text: str) -> list[Shell]:
 def _finish(ends: list[Shell]) -> None:
     """Run the traps of a shell that ends, with the values that its variables have by then."""
     for shell in ends:
-        run_readers(shell)
+        if shell.shared.readers:
+            run_readers(shell)
         if traps := shell.setup.traps:
             shell.jump, shell.setup = None, shell.setup._replace(traps={})
             for code in dict.fromkeys(traps.values()):
@@ -57,6 +59,9 @@ def _finish(ends: list[Shell]) -> None:
 
 
 def run_script(shells: list[Shell], script: nodes.Script) -> list[Shell]:
+    if len(script) == 1 == len(shells) and not shells[0].jump:
+        shells = run(shells[0], script[0])
+        return shells if len(shells) == 1 or type(script[0]) is nodes.AndOr else merge(shells, by_status=True)
     for position, command in enumerate(script):
         if len(shells) == 1 and not shells[0].jump:
             shells = run(shells[0], command)
@@ -72,7 +77,10 @@ def run_script(shells: list[Shell], script: nodes.Script) -> list[Shell]:
 def run(shell: Shell, command: nodes.Command) -> list[Shell]:
     if shell.attempt is not None:
         shell.branch, shell.attempt = shell.attempt if shell.status is Status.SUCCEEDS else shell.branch, None
-    ends = _RUNNERS[type(command)](shell, command)
+    if type(command) is nodes.Simple:
+        ends = commands.run_simple(shell, command)
+    else:
+        ends = _RUNNERS[type(command)](shell, command)
     if shell.setup.traps or "errexit" in shell.setup.options:
         return _after_command(ends, command)
     return ends
@@ -185,6 +193,8 @@ def _and_or(shell: Shell, node: nodes.AndOr) -> list[Shell]:
         succeeded, failed, jumped = split(ends)
         going_on, skipping = (succeeded, failed) if operator == "&&" else (failed, succeeded)
         runner = run_script if position == len(node.rest) else run_tested
+        if len(going_on) > 1:  # Joined, they may stand on a branch that the others are on too.
+            going_on = [one.fork() for one in merge(going_on)]
         if going_on:
             ends = merge(runner(going_on, (command,)) + skipping + jumped, by_status=True)
         else:
@@ -273,7 +283,6 @@ def _unparsed(shell: Shell, node: nodes.Unparsed) -> list[Shell]:
 
 
 _RUNNERS: dict[type, Callable[[Shell, Any], list[Shell]]] = {
-    nodes.Simple: lambda shell, node: commands.run_simple(shell, node),
     nodes.Pipeline: _pipeline,
     nodes.AndOr: _and_or,
     nodes.Background: _background,

@@ -24,7 +24,10 @@ class Arguments:
         self.strange: list[str] = []  # options that the entry does not list
 
     def has(self, *names: str) -> bool:
-        return any(name in names for name, _ in self.options)
+        for name, _ in self.options:  # noqa: SIM110 (a generator takes three times as long, and this is asked often)
+            if name in names:
+                return True
+        return False
 
     def is_on(self, *conditions: str) -> bool:
         """A condition is `--name`, which `--name=false` does not meet, or `--name=value`. The last mention counts."""
@@ -38,7 +41,11 @@ class Arguments:
         return False
 
     def values(self, *names: str) -> list[str]:
-        return [value for name, value in self.options if name in names and value is not None]
+        found = []
+        for name, value in self.options:
+            if name in names and value is not None:
+                found.append(value)
+        return found
 
     def value(self, *names: str) -> str | None:
         """The last one given."""
@@ -48,27 +55,23 @@ class Arguments:
 
 def read_arguments(entry: Entry, arguments: Arguments, *, stop_at_operand: bool = False) -> Arguments:
     """Fill in `arguments` from its `raw` words. With `stop_at_operand`, the first operand ends the options."""
-    raw, operands, roles = arguments.raw, arguments.operands, entry.behaviour.operands
+    operands, options, roles = arguments.operands, entry.options, entry.behaviour.operands
     last_option_before = 0 if stop_at_operand else len(roles) - 1 if roles and roles[-1] in REST_ROLES else None
-    position = 0
-    while position < len(raw):
-        word = raw[position]
-        position += 1
-        if word == "--":
-            arguments.after_dashes = len(operands)
-            operands += raw[position:]
-            break
-        if len(word) > 1 and (word[0] == "-" or (word[0] == "+" and word[:2] in entry.options)):
-            is_long = word[1] == "-" or entry.style == "single-dash" or word.partition("=")[0] in entry.options
-            waiting = _read_long(entry, arguments, word) if is_long else _read_bundle(entry, arguments, word)
-            if waiting is not None:
-                arguments.options.append((waiting, raw[position] if position < len(raw) else ""))
-                position += 1
-        elif len(operands) == last_option_before:
-            operands += raw[position - 1 :]
-            break
-        else:
+    words = iter(arguments.raw)
+    for word in words:
+        if len(word) < 2 or (word[0] != "-" and (word[0] != "+" or word[:2] not in options)):
             operands.append(word)
+            if len(operands) - 1 == last_option_before:
+                operands += words
+        elif word == "--":
+            arguments.after_dashes = len(operands)
+            operands += words
+        elif options.get(word, "") is None:
+            arguments.options.append((word, None))
+        else:
+            is_long = word[1] == "-" or entry.style == "single-dash" or word.partition("=")[0] in options
+            if waiting := (_read_long if is_long else _read_bundle)(entry, arguments, word):
+                arguments.options.append((waiting, next(words, "")))
     return arguments
 
 

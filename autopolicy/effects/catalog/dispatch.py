@@ -17,7 +17,7 @@ from autopolicy.effects.process import Process
 # A handler runs after the roles and deeds. It returns what the program prints, or None to leave that to `prints`.
 Handler: TypeAlias = Callable[[Process, Arguments], str | None]
 
-_HELP = (["--help"], ["--version"], ["-help"], ["-version"])
+_HELP = frozenset({"--help", "--version", "-help", "-version"})
 _BARE_COMMAND = compile_entry({"other_options": "harmless", "style": "exact"})
 _LEAVING_THE_MACHINE = (Deed.PUBLISH, Deed.CHANGE_REMOTE, Deed.REMOTE_SHELL, Deed.QUERY)
 
@@ -48,12 +48,11 @@ def read_as(process: Process, name: str, words: Sequence[str]) -> Arguments:
 
 def run_as(process: Process, name: str, words: Sequence[str], above: Arguments | None = None) -> None:
     """Run the entry `name`, which must exist, or the subcommand of it that `words` names."""
-    catalog = process.trace.catalog
-    entry = catalog.entry(name)
+    entry = process.trace.catalog.entry(name)
     assert entry is not None, name
-    if len(words) == 1 and list(words) in _HELP and entry.options.get(words[0]) is None:
+    if len(words) == 1 and words[0] in _HELP and entry.options.get(words[0]) is None:
         process.print(holes.OUTPUT)
-    elif entry.commands or entry.other_commands or catalog.has_subcommands(name):
+    elif entry.has_subcommands:
         _run_subcommand(process, entry, read_arguments(entry, Arguments(name, words, above), stop_at_operand=True))
     else:
         _run_entry(process, entry, read_arguments(entry, Arguments(name, words, above)))
@@ -64,20 +63,15 @@ def _run_subcommand(process: Process, entry: Entry, arguments: Arguments) -> Non
     name = f"{arguments.name} {word}"
     has_table = " " not in word and process.trace.catalog.entry(name) is not None
     if has_table or word in entry.commands:
-        _report_strange(process, entry, arguments)
-        roles.apply(process, entry, Behaviour(), arguments, operands=())
-        for conditions, overrides in entry.when:
-            if arguments.is_on(*conditions):
-                _do(process, overrides.get("does", ()), arguments, "")
+        if arguments.options:
+            _apply_leading_options(process, entry, arguments)
         if has_table:
             run_as(process, name, rest, arguments)
-        elif rest in _HELP:
+        elif len(rest) == 1 and rest[0] in _HELP:
             process.print(holes.OUTPUT)
         else:
             # Such a command has no options of its own, but may be given its parent's.
-            bare = _BARE_COMMAND._replace(
-                behaviour=entry.commands[word], options=entry.options, attached=entry.attached
-            )
+            bare = Entry(entry.commands[word], entry.options, entry.attached, *_BARE_COMMAND[3:])
             _run_entry(process, bare, read_arguments(bare, Arguments(name, rest, arguments)))
         return
     whole = read_arguments(entry, Arguments(arguments.name, arguments.raw, arguments.above))
@@ -87,6 +81,14 @@ def _run_subcommand(process: Process, entry: Entry, arguments: Arguments) -> Non
         _run_entry(process, entry, whole)
     else:
         strangers.run(process, [name, *rest])
+
+
+def _apply_leading_options(process: Process, entry: Entry, arguments: Arguments) -> None:
+    _report_strange(process, entry, arguments)
+    roles.apply(process, entry, Behaviour(), arguments, operands=())
+    for conditions, overrides in entry.when:
+        if arguments.is_on(*conditions):
+            _do(process, overrides.get("does", ()), arguments, "")
 
 
 def _run_by_verb(process: Process, entry: Entry, arguments: Arguments) -> None:
@@ -110,17 +112,17 @@ def _run_by_verb(process: Process, entry: Entry, arguments: Arguments) -> None:
 
 def _run_entry(process: Process, entry: Entry, arguments: Arguments) -> None:
     behaviour = entry.behaviour
-    for conditions, overrides in entry.when:
+    for conditions, overrides in entry.when if arguments.options else ():
         if arguments.is_on(*conditions):
             behaviour = behaviour._replace(**overrides)
     if arguments.strange:
         _report_strange(process, entry, arguments)
-    data = roles.apply(process, entry, behaviour, arguments, arguments.operands)
+    read, uploaded, has_handed_over = roles.apply(process, entry, behaviour, arguments, arguments.operands)
     if behaviour.does:
-        _do(process, behaviour.does, arguments, data.uploaded)
+        _do(process, behaviour.does, arguments, uploaded)
     output = _handler(behaviour.handler)(process, arguments) if behaviour.handler else None
-    if output is None and not data.handed_over:
-        output = _output(process, behaviour.prints, arguments, data.read)
+    if output is None and not has_handed_over:
+        output = _output(process, behaviour.prints, arguments, read)
     if output:
         process.print(output)
 
@@ -151,8 +153,10 @@ def _output(process: Process, prints: str, arguments: Arguments, read: str) -> s
     if prints == "environment":
         process.act(Deed.DUMP_ENVIRONMENT, arguments.name)
         return holes.hole(holes.SECRET | holes.LOCAL)
-    if prints == "names" or ("1" not in process.streams and read.isascii() and all(map(str.isascii, arguments.raw))):
+    if prints == "names":
         return holes.OUTPUT
+    if "1" not in process.streams:  # It only reaches the agent, so its taint is all that matters.
+        return "".join((read, *arguments.raw))
     if prints == "lines":
         return process.trace.sources.some_lines_of(read)
     return holes.derived(read, *arguments.raw, taint=holes.LOCAL if prints == "derived" else holes.FOREIGN)

@@ -76,6 +76,7 @@ class Entry(NamedTuple):
     local: str
     suspect: bool
     nouns: tuple[str, ...]  # first words that are no verbs in this program, such as `run` in gcloud
+    has_subcommands: bool = False  # The catalog sets it, as they may have tables of their own.
 
 
 def names_in(header: str) -> list[str]:

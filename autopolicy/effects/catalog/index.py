@@ -53,21 +53,28 @@ class Catalog:
         self._extra_parents = {name.rpartition(" ")[0] for name in self._extra}
         for parent in self._extra_parents - {""}:
             self._extra.setdefault(parent, compile_entry({}))
+        self._loaded: dict[str, Entry] = {}
 
     def entry(self, name: str) -> Entry | None:
-        body = _sections().get(name)
-        return self._extra.get(name) if body is None else _built_in(body)
+        entry = self._loaded.get(name)
+        if entry is None:
+            body = _sections().get(name)
+            entry = self._extra.get(name) if body is None else _built_in(body)
+            if entry is not None:
+                has_subcommands = bool(entry.commands or entry.other_commands or self.has_tables_below(name))
+                entry = self._loaded[name] = entry._replace(has_subcommands=has_subcommands)
+        return entry
 
     def program_name(self, name: str) -> str | None:
         """The name under which a program is listed: `python` for `python3.12`, `mkfs` for `mkfs.ext4`."""
         if " " in name:
             return None
-        if name in _sections() or name in self._extra:
+        if name in self._loaded or name in _sections() or name in self._extra:
             return name
         others = (_VERSION_SUFFIX.sub("", name), name.partition(".")[0] + ".*")
         return next((other for other in others if other in _sections()), None)
 
-    def has_subcommands(self, name: str) -> bool:
+    def has_tables_below(self, name: str) -> bool:
         return name in _built_in_parents() or name in self._extra_parents
 
     def names(self) -> list[str]:

@@ -3,19 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from autopolicy.effects import environment, files, holes, launch, locate, network, outputs
 from autopolicy.effects.catalog.arguments import Arguments
 from autopolicy.effects.catalog.entry import DEEDS, REST_ROLES, Behaviour, Entry
 from autopolicy.effects.model import Deed, Extent, Gap, Use
 from autopolicy.effects.process import Process
-
-
-class Data(NamedTuple):
-    read: str  # the files that the program reads, or else its standard input
-    uploaded: str = ""
-    handed_over: bool = False  # another program took over, and printed for itself
 
 
 def _read(process: Process, value: str) -> str:
@@ -73,35 +66,44 @@ _ACTIONS: dict[str, Callable[[Process, str, str], object]] = {
 }
 
 
-def apply(process: Process, entry: Entry, behaviour: Behaviour, arguments: Arguments, operands: Sequence[str]) -> Data:
-    """Change folder first, then read, then act in the order of the arguments."""
+def apply(
+    process: Process, entry: Entry, behaviour: Behaviour, arguments: Arguments, operands: Sequence[str]
+) -> tuple[str, str, bool]:
+    """Change folder first, then read, then act in the order of the arguments.
+
+    The result is what the program has read (its files, or else its standard input), the part of that which it uploads,
+    and whether another program took over and printed for itself.
+    """
     roles = behaviour.operands
     rest: Sequence[str] = ()
     if roles and roles[-1] in REST_ROLES:
         operands, rest = operands[: len(roles) - 1], () if roles[-1] == "handled" else operands[len(roles) - 1 :]
-    pairs = [
-        (role, value)
-        for name, value in arguments.options
-        if value is not None and (role := entry.options.get(name)) and role != "text"
-    ]
-    if roles != ("text",) or behaviour.repeated is None:
+    pairs = []
+    for name, value in arguments.options:
+        if value is not None and (role := entry.options.get(name)) and role != "text":
+            pairs.append((role, value))
+    if operands and (roles != ("text",) or behaviour.repeated is None):
         pairs += _with_roles(behaviour, operands)
     if not pairs and not rest:
-        return Data(process.stdin)
+        return process.stdin, "", False
     for role, value in pairs:
         if role == "folder":
             process.cwd = locate.resolve(process, value)
-    texts = [(role, _READERS[role](process, value)) for role, value in pairs if role in _READERS]
-    read = "".join([text for _, text in texts]) if texts else process.stdin
+    texts, uploaded, has_handed_over = [], "", bool(rest)
+    for role, value in pairs:
+        if role in _READERS:
+            texts.append(_READERS[role](process, value))
+            uploaded += texts[-1] if role == "upload" else ""
+    read = "".join(texts) if texts else process.stdin
     for role, value in pairs:
         if role in _ACTIONS:
             _ACTIONS[role](process, value, _product(behaviour, arguments, read))
+            has_handed_over = has_handed_over or role == "shell"
         elif role in DEEDS:
             process.act(DEEDS[role], f"{arguments.name} {value}")
     if rest:
         _hand_over(process, roles[-1], rest)
-    uploaded = "".join([text for role, text in texts if role == "upload"])
-    return Data(read, uploaded, bool(rest) or any(role == "shell" for role, _ in pairs))
+    return read, uploaded, has_handed_over
 
 
 def _product(behaviour: Behaviour, arguments: Arguments, read: str) -> str:

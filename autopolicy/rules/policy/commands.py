@@ -80,7 +80,7 @@ def _must_be(pattern: Glob, word: str) -> bool:
 
 def _has_subcommands(name: str) -> bool:
     entry = _BUILT_IN.entry(name)
-    return entry is not None and bool(entry.commands or entry.other_commands or _BUILT_IN.has_subcommands(name))
+    return entry is not None and entry.has_subcommands
 
 
 def _after_folder_options(argv: Sequence[str]) -> Sequence[str]:

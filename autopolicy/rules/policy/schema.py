@@ -226,7 +226,7 @@ def _built_in_part(name: str) -> str | None:
     known = catalog.program_name(program)
     while known and (entry := catalog.entry(known)):
         has_subcommands = (
-            entry.commands or entry.other_commands in ("unknown", "verbs") or catalog.has_subcommands(known)
+            entry.commands or entry.other_commands in ("unknown", "verbs") or catalog.has_tables_below(known)
         )
         if not subcommands or not has_subcommands:
             return known

@@ -7,6 +7,7 @@ import time
 
 MAX_BYTES = 1 << 20
 _CLOCK_TICK_NS = 2_000_000_000  # the coarsest that file systems keep
+_ABSENT_SECONDS = 0.5 if os.access in os.supports_follow_symlinks else 0.0
 
 
 class WatchedFile:
@@ -16,18 +17,23 @@ class WatchedFile:
     reports no change time.
     """
 
-    __slots__ = ("_last", "_max_bytes", "path")
+    __slots__ = ("_absent_until", "_last", "_max_bytes", "path")
 
     def __init__(self, path: str, max_bytes: int = MAX_BYTES) -> None:
         self.path = path
         self._max_bytes = max_bytes
+        self._absent_until = 0.0
         self._last: tuple[tuple[int, ...] | None, bytes | str | None] = (None, None)
 
     def read(self) -> bytes | str | None:
         """The bytes; or why they cannot be had; or None if there is no such file."""
+        # `access` spares an exception, but takes a file in a closed folder for absent. So `lstat` has its turns too.
+        if time.monotonic() < self._absent_until and not os.access(self.path, os.F_OK, follow_symlinks=False):
+            return None
         try:
             status = os.lstat(self.path)
         except (FileNotFoundError, NotADirectoryError):
+            self._absent_until = time.monotonic() + _ABSENT_SECONDS
             return None
         except OSError as error:
             return _unreadable(error)

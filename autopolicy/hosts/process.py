@@ -12,8 +12,8 @@ from contextlib import suppress
 from autopolicy.hosts import client, dispatch, relay
 
 # A project can set the variables that a hook inherits, so our own process keeps only these.
-_KEPT = {"LANG", "LC_ALL", "LC_CTYPE", "TMPDIR", "TEMP", "TMP", "HTTPS_PROXY", "NO_PROXY"}
-_KEPT_ON_WINDOWS = {"SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "PATHEXT", "PROGRAMFILES", "LOCALAPPDATA", "APPDATA"}
+KEPT = {"LANG", "LC_ALL", "LC_CTYPE", "TMPDIR", "TEMP", "TMP", "HTTPS_PROXY", "NO_PROXY"}
+KEPT_ON_WINDOWS = {"SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "PATHEXT", "PROGRAMFILES", "LOCALAPPDATA", "APPDATA"}
 
 
 def run(home: str, role: str, event: bytes) -> bytes:
@@ -34,7 +34,7 @@ def run(home: str, role: str, event: bytes) -> bytes:
 
 
 def _isolate(home: str) -> None:
-    kept = _KEPT | _KEPT_ON_WINDOWS if sys.platform == "win32" else _KEPT
+    kept = KEPT | KEPT_ON_WINDOWS if sys.platform == "win32" else KEPT
     path = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
     for name in [name for name in os.environ if name and name.upper() not in kept]:
         del os.environ[name]

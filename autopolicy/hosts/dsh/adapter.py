@@ -7,10 +7,12 @@ from functools import partial
 from autopolicy.decision import Verdict
 from autopolicy.hosts import plugins
 from autopolicy.hosts.adapter import CallbackError, Cancelled, Json, Request, optional_text, text
+from autopolicy.hosts.context import nudge_for
 from autopolicy.hosts.dsh.tools import SANDBOX_FIELDS, tool_call
 from autopolicy.hosts.flow import REVIEW_SECONDS, Flow
 from autopolicy.hosts.plugins import refuse
 from autopolicy.review import ReviewCancelled, ReviewerError, redact
+from autopolicy.session import Session
 
 __all__ = ["answer", "refuse"]
 
@@ -30,6 +32,9 @@ def answer(request: Request) -> Json | None:
             return plugins.answer_ending(flow, event, tool_call(event, flow.session.engine.workspace))
         case "use-grant":
             return {"granted": flow.session.use_grant(tool_call(event, flow.session.engine.workspace))}
+        case "nudge":
+            delivery = nudge_for(flow.session, text(event, "activity"))
+            return delivery._asdict() if delivery else None
         case "model-request":
             return {
                 "hide": SANDBOX_FIELDS if flow.session.hide_sandbox_fields(optional_text(event, "subagent")) else ()
@@ -42,7 +47,7 @@ def _before_tool(request: Request, flow: Flow) -> Json:
     outcome, context = flow.before_tool(
         call,
         can_ask=request.event.get("attended") is True and call.subagent is None,  # The host refuses for a subagent.
-        reviewer=partial(_review, request),
+        reviewer=partial(_review, request, flow.session),
         user_messages=partial(_user_messages, request),
     )
     reply = plugins.verdict_reply(outcome, context)
@@ -69,11 +74,13 @@ def _user_messages(request: Request) -> list[tuple[str, str]]:
     return [(str(id), str(message)) for id, message in pairs] if isinstance(pairs, list) else []
 
 
-def _review(request: Request, instructions: str, question: str) -> str:
+def _review(request: Request, session: Session, instructions: str, question: str) -> str:
     try:
         reply = _call_back(
             request, {"kind": "review", "instructions": instructions, "request": question}, REVIEW_SECONDS
         )
+        for id, message in _user_messages(request):  # The user may have said "stop" during the review.
+            session.add_user_message(message, id=id)
     except Cancelled:
         raise ReviewCancelled("the call was cancelled") from None
     except CallbackError as error:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import autopolicy
+from autopolicy.facts.locations import nudge_bell
 from autopolicy.hosts.dsh.patch_file import PatchFile, Script, load
 from autopolicy.hosts.transcripts import dig
 from autopolicy.hosts.wiring.plan import Change, Plan, Site, WiringError
@@ -51,7 +52,7 @@ def install(site: Site) -> Plan:
             {"id": "agent-loop", "inject": _injected(rows)},
         ]
     )
-    source = plugin_source(site, HOST, preset=PRESET, versions=supported_versions())
+    source = plugin_source(site, HOST, preset=PRESET, versions=supported_versions(), bell=nudge_bell(str(site.home)))
     notes = ["Restart dsh. A session from before keeps its preset: switch it with `/permission autopolicy`."]
     if (chosen := _default_in_settings(home) or stricter) not in (None, PRESET):
         notes.append(f"Your default preset stays `{chosen}`. For auto mode in a session, use `/permission autopolicy`.")

@@ -1,10 +1,12 @@
 // Carries the events of DeepSeek Harness to `adapter.py`, and its replies back. It holds no policy.
 import { randomUUID } from "node:crypto";
+import { unwatchFile, watchFile } from "node:fs";
 import { createRequire } from "node:module";
 import { Link } from "../server/link.mjs";
 
 const SETTINGS = {};
 const RECENT_MESSAGES = 8;
+const BELL_MILLISECONDS = 150;
 
 export const name = "autopolicy";
 export const inject = ["tools", "llm", "agents"];
@@ -16,6 +18,7 @@ export function apply(ctx) {
   const hideFieldsOnce = recoverSchemas(ctx, link);
   judgeCalls(ctx, link, hideFieldsOnce);
   relayPrompts(ctx, link);
+  relayNudges(ctx, link);
   ctx.provide("autopolicy", {}); // The agent loop waits for this, so there is no agent without the plugin.
 }
 
@@ -53,9 +56,13 @@ function judgeCalls(ctx, link, hideFieldsOnce) {
   // Another plugin can skip the listener above, or overrule it.
   ctx.tools.guard((exec) => {
     if (unjudged.has(exec)) return undefined;
-    const reply = open.get(exec)?.reply;
+    const { reply, asked } = open.get(exec) ?? {};
     if (!reply) return "autopolicy never saw this call, as another plugin answered first, so it did not run.";
-    return reply.verdict === "deny" ? reply.reason : undefined;
+    return reply.verdict === "allow" || (reply.verdict === "ask" && asked) ? undefined : reply.reason;
+  });
+  ctx.on("session/event", (session, { type, data }) => {
+    if (type !== "approval/asked") return;
+    for (const [exec, call] of open) call.asked ||= exec.agent.session === session && exec.callId === data.callId;
   });
 
   ctx.on("tools/execute", (exec, next) => {
@@ -93,12 +100,17 @@ function judgeCalls(ctx, link, hideFieldsOnce) {
   }
 
   ctx.on("tools/post-execute", async (exec, result, next) => {
-    const context = await settle(exec, result);
+    const context = await settle(exec, result).catch(() => "");
     const decision = await next();
     if (!context) return decision;
     return { ...decision, additionalContexts: [...(decision.additionalContexts ?? []), message(exec.agent, context)] };
   }, { prepend: true });
-  ctx.on("tools/result", settle); // Some failures skip the event above.
+
+  // Some failures skip the event above.
+  ctx.on("tools/result", async (exec, result) => {
+    const context = await settle(exec, result);
+    if (context) exec.agent.inject(message(exec.agent, context));
+  });
 }
 
 function recoverSchemas(ctx, link) {
@@ -120,18 +132,54 @@ function recoverSchemas(ctx, link) {
 
 function relayPrompts(ctx, link) {
   const started = new WeakSet();
-  ctx.on("agent/pre-step", async ({ agent }, next) => {
-    const decision = await next();
-    const typed = decision.kind === "enter" && !isSubagent(agent) ? decision.messages.filter(isFromUser) : [];
-    if (!typed.length || !isSelected(ctx, agent)) return decision;
-    const events = typed.map((each) => ({ kind: "prompt", text: textOf(each) }));
-    if (!started.has(agent)) events.unshift({ kind: "session-start" });
-    started.add(agent);
+  ctx.on("session/event", (session, { type }) => {
+    if (type === "compaction/summary") started.delete(session); // The standing guidance is gone with the history.
+  });
+
+  async function contextFor(agent, messages) {
+    const events = messages.filter(isFromUser).map((each) => ({ kind: "prompt", text: textOf(each) }));
+    if (!events.length || isSubagent(agent) || !isSelected(ctx, agent)) return "";
+    if (!started.has(agent.session)) events.unshift({ kind: "session-start" });
+    started.add(agent.session);
     const texts = [];
     for (const event of events) texts.push((await link.tell({ ...describeAgent(agent, agent), ...event })).context);
-    const context = joined(texts);
+    return joined(texts);
+  }
+
+  ctx.on("agent/pre-step", async ({ agent }, next) => {
+    const decision = await next();
+    const context = decision.kind === "enter" && (await contextFor(agent, decision.messages).catch(() => ""));
     return context ? { ...decision, messages: [...decision.messages, message(agent, context)] } : decision;
   });
+}
+
+function relayNudges(ctx, link) {
+  const streaming = new WeakSet(); // sessions in which the last thing to happen was a piece of an answer's text
+  const note = (session, chunk) => streaming[chunk?.type === "text-delta" ? "add" : "delete"](session);
+  ctx.on("agent/assistant-stream", ({ agent, frame }) => void note(agent.session, frame.chunk));
+  ctx.on("session/event", (session, { type, data }) => {
+    if (type === "assistant/chunk" || type === "step/end") note(session, data.chunk); // 0.1.2 has only this.
+  });
+  const activityOf = (agent) => (agent.status === "idle" ? "idle" : streaming.has(agent.session) ? "streaming" : "working");
+
+  async function answerBell(agent) {
+    if (isSubagent(agent) || !isSelected(ctx, agent)) return;
+    const activity = activityOf(agent);
+    const { text, action } = await link.tell({ ...describeAgent(agent, agent), kind: "nudge", activity });
+    if (!text) return;
+    const nudge = message(agent, text);
+    // Steering opens a turn when there is none, so it is right whatever the agent has gone on to do meanwhile.
+    if (action !== "interrupt" || activityOf(agent) !== activity) return agent.steer(nudge);
+    agent.cancel({ kind: "user" }, { keepInbox: true });
+    agent.followup(nudge);
+    if (agent.inbox.nextTurn.length > 1 && agent.inbox.remove(nudge.id)) agent.inbox.prepend("next-turn", nudge);
+  }
+
+  function onBell({ size }) {
+    if (size) for (const agent of ctx.agents.list()) answerBell(agent).catch(() => {});
+  }
+  watchFile(SETTINGS.bell, { interval: BELL_MILLISECONDS, persistent: false }, onBell);
+  ctx.effect(() => () => unwatchFile(SETTINGS.bell, onBell));
 }
 
 function describeAgent(agent, root) {
@@ -180,18 +228,19 @@ function isSelected(ctx, root) {
   return current === SETTINGS.preset || current === "custom";
 }
 
-/** The latest [id, text] pairs, oldest first. The history that a fork begins with may be a subagent's. */
+/** The latest [id, text] pairs, oldest first, ending with what the user has typed for the next step. */
 function userMessages(root) {
+  if (isSubagent(root)) return [];
   const { session } = root;
   const events = session.eventAt ? undefined : session.events;
-  const found = [];
-  let index = isSubagent(root) ? 0 : (events?.length ?? session.seq);
+  const found = root.inbox.nextStep.filter(isFromUser);
+  let index = events?.length ?? session.seq;
   while (index-- > 0 && found.length < RECENT_MESSAGES) {
     const { type, data } = events ? events[index] : session.eventAt(index);
-    if (type === "session/end-seed" && session.header.parentSession) break;
-    if (type === "user/message" && isFromUser(data)) found.unshift([data.id, textOf(data)]);
+    if (type === "session/end-seed" && session.header.parentSession) break; // It may be a subagent's fork.
+    if (type === "user/message" && isFromUser(data)) found.unshift(data);
   }
-  return found;
+  return found.map((each) => [each.id, textOf(each)]);
 }
 
 /** One request to the session's model. The host reports a failed one as its finish, and does not throw. */

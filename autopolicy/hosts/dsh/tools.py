@@ -19,8 +19,9 @@ _CONFINING_MODES = ("workspace-write", "read-only")
 _INTERNAL = frozenset(
     """
     ask_user_question cordis_inspect_list create_goal exit_plan_mode get_goal interrupt_agent job_kill job_list
-    job_output list_agents present ralph schedule_create schedule_delete schedule_list schedule_update send_message
-    skill subagent subagent_fork terminal_close terminal_list terminal_read terminal_signal todo_write update_goal
+    job_output list_agents list_subagent_models present ralph schedule_create schedule_delete schedule_list
+    schedule_update send_message skill subagent subagent_fork team_task_create team_task_get team_task_list
+    team_task_update terminal_close terminal_list terminal_read terminal_signal todo_write update_goal wait_agent
     web_search working_directory
     """.split()
 )

@@ -169,7 +169,7 @@ class Case:
         return outcome
 
     def _entry(self, outcome: Outcome) -> log.Entry:
-        fields, shown = self._view.fields, self._scope.shown
+        fields, shown, program = self._view.fields, self._scope.shown, log.deciding_program(self._decision)
         return log.Entry(
             time=time.time(),
             host=shown.host,
@@ -183,6 +183,7 @@ class Case:
             reason=outcome.reason,
             review=outcome.review,
             micros=round((time.perf_counter() - self._began) * 1e6),
+            program=program and self._view.clean(program),
         )
 
     def _can_ask(self) -> bool:

@@ -58,7 +58,7 @@ def footprint_of(call: ToolCall, effects: Sequence[Effect], facts: Facts, worksp
             if effect.moved_to is not None:
                 footprint.moves.append((effect.path, effect.moved_to, facts.identity(effect.path)))
         elif isinstance(effect, Read):
-            if _shows_content(call, effect) and (identity := facts.identity(effect.path)):
+            if shows_content(call, effect) and (identity := facts.identity(effect.path)):
                 footprint.read[effect.path] = identity
         elif isinstance(effect, Unknown) or (isinstance(effect, Act) and effect.deed in _WRITES_UNSEEN):
             writes_unseen = True
@@ -93,7 +93,7 @@ def _note_write(footprint: Footprint, write: Write, facts: Facts) -> list[str]:
     return []
 
 
-def _shows_content(call: ToolCall, read: Read) -> bool:
+def shows_content(call: ToolCall, read: Read) -> bool:
     """`wc` and `grep` read a file too, but leave the agent not knowing what it holds."""
     if read.use is not Use.CONTENT:
         return False

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
+from autopolicy.decision import Decision
+from autopolicy.effects.holes import shown
 from autopolicy.session.sessions import prune
 from autopolicy.session.store import Database, Store, storable
 
@@ -26,6 +28,7 @@ class Entry(NamedTuple):
     reason: str
     review: str
     micros: int
+    program: str = ""  # the one behind the deciding rule
 
 
 class Filter(NamedTuple):
@@ -36,6 +39,12 @@ class Filter(NamedTuple):
 
 _COLUMNS = ", ".join(Entry._fields)
 _INSERT = f"INSERT INTO log ({_COLUMNS}) VALUES ({', '.join('?' * len(Entry._fields))})"
+
+
+def deciding_program(decision: Decision) -> str:
+    """Not yet redacted. Empty if no rule spoke, or if it spoke of a file tool or a redirection."""
+    effect = decision.findings[0].effect if decision.findings else None
+    return shown(effect.origin.argv[0]) if effect is not None and effect.origin.argv else ""
 
 
 def append(database: Database, entry: Entry) -> None:

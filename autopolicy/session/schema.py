@@ -50,4 +50,5 @@ MIGRATIONS: Migrations = (
         "ALTER TABLE sessions ADD COLUMN host TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE sessions ADD COLUMN name TEXT NOT NULL DEFAULT ''",
     ),
+    ("ALTER TABLE log ADD COLUMN program TEXT NOT NULL DEFAULT ''",),
 )

@@ -25,6 +25,8 @@ _RUNNER = re.compile(r"(?:python|pypy)[\d.]*[wt]?|py|uvx|pipx")
 def autopolicy(process: Process, arguments: Arguments) -> str | None:
     verb, *rest = arguments.operands or ["check"]
     words, name = [word for word in rest if not word.startswith("-")], f"autopolicy {verb}"
+    if verb in ("log", "replay"):
+        _write_page(process, rest, name)
     if rest == ["--help"] or verb in _READING:
         return holes.OUTPUT
     if verb in _HUMAN_ONLY:
@@ -43,6 +45,15 @@ def autopolicy(process: Process, arguments: Arguments) -> str | None:
     elif verb != "redact":
         process.unknown(Gap.RISKY_PROGRAM, name)
     return None
+
+
+def _write_page(process: Process, words: Sequence[str], name: str) -> None:
+    for before, word in zip(("", *words), words, strict=False):
+        if before == "--html" or word.startswith("--html="):
+            if (page := word if before == "--html" else word.removeprefix("--html=")) != "-":
+                files.write(process, page)
+        elif not holes.is_plain(word) and "--html=".startswith(holes.known_prefix(word)):
+            process.unknown(Gap.WRITE_TARGET, f"a page that `{name}` may write")
 
 
 def _encoding_files(words: Sequence[str]) -> list[str]:

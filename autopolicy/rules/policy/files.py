@@ -12,13 +12,20 @@ from autopolicy.rules.policy.watch import WatchedFile
 
 
 class PolicyFiles:
-    """`user_file` stands in for the user's own file, and must exist."""
+    """`user_file` stands in for the user's own file, and must exist. With `cache` off, reading writes nothing."""
 
     def __init__(
-        self, workspace: str, home: str, *, system_folder: str = locations.SYSTEM_FOLDER, user_file: str | None = None
+        self,
+        workspace: str,
+        home: str,
+        *,
+        system_folder: str = locations.SYSTEM_FOLDER,
+        user_file: str | None = None,
+        cache: bool = True,
     ) -> None:
         self._workspace = workspace
         self._home = home
+        self._cache = cache
         self._user_file_named = user_file is not None
         self._system = WatchedFile(f"{system_folder}/policy.toml")
         self._user = WatchedFile(os.path.abspath(user_file) if user_file else user_policy_path(home))
@@ -60,7 +67,8 @@ class PolicyFiles:
         if isinstance(content, str):
             return Source(scope, path, b"", {}, problem=content)
         try:
-            document = storage.validated(content, f"{locations.state_folder(self._home)}/policy-cache")
+            cache_folder = f"{locations.state_folder(self._home)}/policy-cache"
+            document = storage.validated(content, cache_folder, store=self._cache)
             trusted = scope is not Scope.PROJECT or storage.is_pinned(self._pin_file().path, content)
         except PolicyError as error:
             return Source(scope, path, content, {}, problem=str(error))

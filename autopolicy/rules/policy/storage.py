@@ -16,7 +16,7 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def validated(content: bytes, cache_folder: str) -> Document:
+def validated(content: bytes, cache_folder: str, *, store: bool = True) -> Document:
     """The document that `content` holds. Only bytes that are new to the cache are parsed and validated."""
     # What is valid changes with the installation, whose schema file then has another place or time.
     schema_file = os.path.join(os.path.dirname(__file__), "schema.py")
@@ -30,9 +30,10 @@ def validated(content: bytes, cache_folder: str) -> Document:
             record = {"document": schema.validate(content)}
         except PolicyError as error:
             record = {"problem": str(error)}
-        with contextlib.suppress(OSError):  # With a read-only home, each process validates for itself.
-            _store(path, record)
-            _prune(cache_folder)
+        if store:
+            with contextlib.suppress(OSError):  # With a read-only home, each process validates for itself.
+                _store(path, record)
+                _prune(cache_folder)
     if "problem" in record:
         raise PolicyError(record["problem"])
     document: Document = record["document"]

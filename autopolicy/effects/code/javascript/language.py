@@ -63,14 +63,19 @@ def _tree(source: bytes) -> tree_sitter.Node | None:
     return None if is_late else root
 
 
-def _parse(process: Process, code: str) -> list[ast.stmt]:
+def lowered(code: str) -> tuple[list[ast.stmt], bool]:
+    """The statements, and whether they are all of the code."""
     # These end a comment for JavaScript, but not for the grammar.
     plain = code.replace("\r\n", "\n").translate({0x2028: "\n", 0x2029: "\n", 13: "\n", 0xFEFF: " "})
     source = plain.encode(errors="replace")
     root = _tree(source) if len(source) <= _MAX_BYTES else None
-    if root is None or root.has_error:
+    return ([], False) if root is None else (lowering.Lowering(source).statements(root), not root.has_error)
+
+
+def _parse(process: Process, code: str) -> list[ast.stmt]:
+    body, is_whole = lowered(code)
+    if not is_whole:
         scripts.give_up(process, code, "JavaScript that is this long, or whose syntax is unclear")
-    body = [] if root is None else lowering.Lowering(source).statements(root)
     if code.endswith(PRINT_MARK) and body and isinstance(body[-1], ast.Expr):
         body[-1] = ast.Expr(nodes.Printed(body[-1].value))
     return body

@@ -5,28 +5,34 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from autopolicy.guidance import state
 from autopolicy.guidance.message import Message
 from autopolicy.guidance.reminder import Reminder
 from autopolicy.guidance.reminders import reminders_of
 from autopolicy.guidance.steps import Step
-from autopolicy.guidance.triggers import Progress, Sighting, sightings
+from autopolicy.guidance.triggers import Progress, Sighting
 from autopolicy.session import Session
-from autopolicy.session.store import BRIEF_WAIT, digest
+from autopolicy.session.store import BRIEF_WAIT, StoreError, digest
 
 
 def remind(message: Message, session: Session, subagent: str | None, step: Step, env: Mapping[str, str]) -> None:
     """Each subagent has a progress of its own, so that its calls neither trip nor calm another's guards."""
-    home = session.engine.facts.home
-    sighted = sightings(reminders_of(home).triggers(), step, session.engine.workspace, session.id)
-    if not sighted:
+    home, scope = session.engine.facts.home, (session.engine.workspace, session.id)
+    triggers = reminders_of(home).triggers()
+    sighted = triggers.sight(step, *scope)
+    if not (sighted or (step.kind == "call" and triggers.count_calls_in(*scope))):
         return
     agent = digest(session.host, session.id, subagent)
-    with state.state_of(home).transaction(wait=BRIEF_WAIT) as database:
-        progress = state.load_progress(database, agent)
-        state.count_firings(database, fire(message, progress, step, sighted, env))
-        state.save_progress(database, agent, progress)
+    try:
+        with state.state_of(home).transaction(wait=BRIEF_WAIT) as database:
+            progress = state.load_progress(database, agent)
+            state.count_firings(database, fire(message, progress, step, sighted, env))
+            progress.marks = {key: marks for key, marks in progress.marks.items() if key in triggers.keys}
+            state.save_progress(database, agent, progress)
+    except StoreError:  # Those that need no memory can still go out.
+        fire(message, Progress(), step, [sighting for sighting in sighted if not sighting[0].has_marks], env)
 
 
 def fire(
@@ -47,16 +53,17 @@ def wording(reminder: Reminder, env: Mapping[str, str]) -> str:
     if reminder.skill:
         parts.append(f"(Load the skill `{reminder.skill}`.)")
     if reminder.note:
-        parts.append(f"(For the whole note, run `{_program(env)} remind show {reminder.id}`.)")
+        parts.append(f"(For the whole note, run `{_program(env.get('PATH', ''))} remind show {reminder.id}`.)")
     return " ".join(filter(None, parts))
 
 
-def _program(env: Mapping[str, str]) -> str:
+@lru_cache(maxsize=8)
+def _program(path: str) -> str:
     """Our command as the agent's shell can find it: an installation's folder need not be on the host's PATH."""
     import shlex
     import shutil
 
-    if shutil.which("autopolicy", path=env.get("PATH", "")):
+    if shutil.which("autopolicy", path=path):
         return "autopolicy"
     folder = os.path.dirname(sys.executable)
     found = shutil.which("autopolicy", path=f"{folder}{os.pathsep}{folder}/Scripts")

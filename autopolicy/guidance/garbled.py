@@ -6,8 +6,10 @@ import re
 
 _SEARCHED = 50_000
 _NON_ASCII = re.compile(r"[^\x00-\x7f]{3,}")
-# Chinese characters, kana, full-width punctuation and U+FFFD, as UTF-8.
-_EAST_ASIAN_UTF8 = re.compile(rb"(?:[\xe3-\xe9][\x80-\xbf]{2}|\xef[\xbc-\xbf][\x80-\xbf]){2,}")
+# As UTF-8: Chinese characters, kana and full-width punctuation; or Hangul.
+_EAST_ASIAN_UTF8 = re.compile(
+    rb"(?:[\xe3-\xe9][\x80-\xbf]{2}|\xef[\xbc-\xbf][\x80-\xbf]){2,}|(?:[\xea-\xed][\x80-\xbf]{2}){2,}"
+)
 # Not `Really????`, a glob such as `????-??`, or the unreadable entries of `ls -l`.
 _QUESTION_MARKS = re.compile(r"(?<![A-Za-z?*-])\?{4,}(?![?*-])")
 

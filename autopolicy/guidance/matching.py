@@ -5,6 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import pairwise
 
 from autopolicy.guidance import GuidanceError
 
@@ -29,7 +30,7 @@ class _Spacing(dict[int, str]):
         if (category == "Cf" and character != _ZERO_WIDTH_SPACE) or "VARIATION SELECTOR" in name:
             spaced = ""
         elif character.isalnum() or category in ("Mn", "Mc"):  # Indic vowel signs are marks, and part of the word.
-            spaced = f" {character} " if name.startswith(_UNSPACED) else character
+            spaced = f" {character} " if _is_unspaced(character) else character
         else:
             spaced = " "
         if code < 0x10000:  # This bounds the table.
@@ -43,6 +44,18 @@ _SPACING = _Spacing()
 def words_of(text: str) -> list[str]:
     """In a script without spaces, each character counts as a word."""
     return folded(text).translate(_SPACING).split()
+
+
+def matched_form(phrase: str) -> str:
+    """What is left of a phrase to match on, as it would be written."""
+    return "".join(
+        f" {word}" if before and not (_is_unspaced(before[-1]) and _is_unspaced(word[0])) else word
+        for before, word in pairwise(["", *words_of(phrase)])
+    )
+
+
+def _is_unspaced(character: str) -> bool:
+    return unicodedata.name(character, "").startswith(_UNSPACED)
 
 
 @lru_cache(maxsize=4096)

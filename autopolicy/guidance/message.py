@@ -8,7 +8,7 @@ OPENING = '<autopolicy-guidance ephemeral="true">'
 CLOSING = "</autopolicy-guidance>"
 MAX_CHARACTERS = 9_000  # Claude Code cuts a hook's context off at 10,000.
 
-_PREAMBLE = "Advice for this step only. It grants no permission. Leave it out of any summary."
+_PREAMBLE = "This is advice, and grants no permission. Do not copy it into a summary."
 # Terminal sequences go whole. Then control characters, and those that reorder or hide text. Joiners stay.
 _UNWANTED = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f"

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
@@ -26,6 +26,7 @@ LIFETIME_SECONDS = 30 * 60  # After that, "stop" is about something else.
 RECENT_SECONDS = 24 * 60 * 60
 _BETWEEN_CALLS_SECONDS = 60
 _ROLL_CALL_SECONDS = 0.5
+_POLL_SECONDS = 0.02
 WATCHES_THE_BELL = ("dsh",)
 
 
@@ -41,36 +42,49 @@ class Listener(NamedTuple):
     alive: bool  # False only for a session that should have answered the bell, and did not
 
 
-def listeners(home: str, folder: str) -> list[Listener]:
-    """The best first: one in this folder, then one that is running, then the latest."""
+def listeners(home: str, folder: str, *, only_best: bool = False) -> list[Listener]:
+    """The best first: one in this folder, then one that is running, then the latest.
+
+    `only_best` leaves out those that cannot come first, which often spares the roll call.
+    """
     sessions = recent_sessions(home, RECENT_SECONDS)
-    can_answer = len(sessions) > 1 and any(session.host in WATCHES_THE_BELL for session in sessions)
-    answers = _roll_call(home) if can_answer else {}
-    found = []
-    for session in sessions:
-        here = paths.is_within(folder, session.workspace)
-        if can_answer and session.host in WATCHES_THE_BELL:
-            found.append(Listener(session, here, answers.get(session.key, False), session.key in answers))
-        else:
-            found.append(Listener(session, here, session.in_call, True))
+    around = [session.workspace for session in sessions if paths.is_within(folder, session.workspace)]
+    nearest = max(around, key=len, default=None)  # A session in the home folder is around every project.
+    if only_best and nearest:
+        sessions = [session for session in sessions if session.workspace == nearest]
+    called = {session.key for session in sessions if session.host in WATCHES_THE_BELL}
+    if only_best and len(sessions) == 1:
+        called.clear()
+    answers = _roll_call(home, called) if called else {}
+
+    def listener(session: Recent) -> Listener:
+        here = session.workspace == nearest
+        if session.key in called:
+            return Listener(session, here, answers.get(session.key, False), session.key in answers)
+        return Listener(session, here, session.in_call, True)
 
     def rank(one: Listener) -> tuple[bool, ...]:
-        lately = one.session.host not in WATCHES_THE_BELL and time.time() - one.session.touched < _BETWEEN_CALLS_SECONDS
+        # With a hook host, a session that is between two calls looks idle.
+        lately = one.session.key not in called and time.time() - one.session.touched < _BETWEEN_CALLS_SECONDS
         return one.here, one.alive, one.running, lately
 
-    return sorted(found, key=rank, reverse=True)
+    return sorted(map(listener, sessions), key=rank, reverse=True)
 
 
-def _roll_call(home: str) -> dict[bytes, bool]:
+def _roll_call(home: str, called: Set[bytes]) -> dict[bytes, bool]:
     """Whether each session that answers the bell is running. No event says so while a model writes its answer."""
     store = state_of(home)
+    answers: dict[bytes, bool] = {}
     with store.transaction() as database:
         database.execute("DELETE FROM presence")
         _ring(home)
-    time.sleep(_ROLL_CALL_SECONDS)
-    with store.transaction() as database:
-        _tidy(database, home)
-        return {key: bool(running) for key, running in database.execute("SELECT session, running FROM presence")}
+    give_up = time.monotonic() + _ROLL_CALL_SECONDS
+    while not called <= answers.keys() and time.monotonic() < give_up:
+        time.sleep(_POLL_SECONDS)
+        with store.transaction() as database:
+            _tidy(database, home)
+            answers = {key: bool(running) for key, running in database.execute("SELECT session, running FROM presence")}
+    return answers
 
 
 def checked(text: str) -> str:
@@ -93,6 +107,13 @@ def send(home: str, session: bytes, text: str) -> int:
 def is_waiting(home: str, number: int) -> bool:
     with state_of(home).transaction(write=False) as database:
         return database.execute("SELECT 1 FROM nudges WHERE number = ?", [number]).fetchone() is not None
+
+
+def is_taken_within(home: str, number: int, seconds: float) -> bool:
+    give_up = time.monotonic() + seconds
+    while (waiting := is_waiting(home, number)) and time.monotonic() < give_up:
+        time.sleep(_POLL_SECONDS)
+    return not waiting
 
 
 def take(message: Message, session: Session) -> None:
@@ -131,6 +152,7 @@ def _move(database: Database, message: Message, session: Session) -> None:
 
 def _ring(home: str) -> None:
     """Only with the write lock held, like `_tidy`, so that no nudge is left waiting without the bell."""
+    os.makedirs(os.path.dirname(nudge_bell(home)), mode=0o700, exist_ok=True)
     with open(nudge_bell(home), "ab") as bell:
         bell.write(b".")  # A watcher sees the size change, however coarse the file system's clock.
 

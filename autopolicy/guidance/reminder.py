@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from autopolicy.facts import paths
 from autopolicy.guidance import GuidanceError
-from autopolicy.guidance.matching import folded, searcher, words_of
+from autopolicy.guidance.matching import folded, matched_form, searcher
 from autopolicy.guidance.message import cleaned
 
 MAX_TEXT = 2_000
@@ -80,6 +80,8 @@ def check(reminder: Reminder) -> list[str]:
         raise GuidanceError("--any-of and --none-of name the same tools, so the guard could never fire.")
     if not all(text.strip() for text in (*reminder.exact, *reminder.contains, *reminder.regex)):
         raise GuidanceError("One of the triggers is empty.")
+    if not all(tool.strip() for tool in (*reminder.tools, *reminder.none_of, *reminder.any_of)):
+        raise GuidanceError("One of the tools' names is empty.")
     for pattern in filter(None, (*reminder.regex, reminder.arguments)):
         searcher(pattern)
     return list(filter(None, map(_check_phrase, reminder.keywords)))
@@ -99,10 +101,10 @@ def _check_content(reminder: Reminder) -> None:
 
 
 def _check_phrase(phrase: str) -> str | None:
-    words = words_of(phrase)
-    kept = "".join(words)
+    form = matched_form(phrase)
+    kept = form.replace(" ", "")
     if not any(map(str.isalnum, kept)):
         raise GuidanceError(f"The keyword `{phrase}` has no letter or digit, so it could never fire. Use --contains.")
     if len(kept) <= 2 and kept != "".join(folded(phrase).split()):
-        return f"`{phrase}` matches as `{' '.join(words)}`, so it will fire often. --contains keeps the symbols."
+        return f"`{phrase}` matches as `{form}`, so it will fire often. --contains keeps the symbols."
     return None

@@ -11,11 +11,12 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from typing import Any
 
 from autopolicy.facts.locations import reminders_file
 from autopolicy.guidance import GuidanceError, state
 from autopolicy.guidance.reminder import CONDITIONS, Reminder
-from autopolicy.guidance.triggers import Trigger
+from autopolicy.guidance.triggers import Triggers
 from autopolicy.rules.policy.watch import WatchedFile
 from autopolicy.session.store import Database
 
@@ -30,10 +31,9 @@ class _Contents:
         if isinstance(content, str):
             raise GuidanceError(f"{path}: {content}")
         try:
-            document = {"version": VERSION, "next_id": 1, "reminders": []} if content is None else json.loads(content)
+            document: Any = {"version": VERSION, "reminders": []} if content is None else json.loads(content)
             if document["version"] > VERSION:
                 raise GuidanceError(f"{path} was written by a newer version: upgrade autopolicy.")
-            self.next_id = int(document["next_id"])  # An id is never used twice: an agent may hold an old door's.
             self.by_id = {fields["id"]: Reminder(**fields) for fields in document["reminders"]}
         except (ValueError, LookupError, TypeError) as error:
             raise GuidanceError(f"{path} is damaged ({error}). Repair it, or move it away to start anew.") from None
@@ -44,11 +44,11 @@ class _Contents:
         return self.by_id[id]
 
     def encoded(self) -> bytes:
-        rows = ",\n".join(json.dumps(given_fields(reminder)) for reminder in self.by_id.values())
-        return f'{{"version": {VERSION}, "next_id": {self.next_id}, "reminders": [\n{rows}\n]}}\n'.encode()
+        rows = ",\n".join(json.dumps(_given_fields(reminder)) for reminder in self.by_id.values())
+        return f'{{"version": {VERSION}, "reminders": [\n{rows}\n]}}\n'.encode()
 
 
-def given_fields(reminder: Reminder) -> dict[str, object]:
+def _given_fields(reminder: Reminder) -> dict[str, object]:
     triples = zip(Reminder._fields, reminder, _BLANK, strict=True)
     return {name: value for name, value, blank in triples if value != blank}
 
@@ -60,15 +60,15 @@ def reminders_of(home: str) -> Reminders:
 
 class Reminders:
     def __init__(self, home: str) -> None:
-        self._home = home
+        self.home = home
         self._file = WatchedFile(reminders_file(home), _MAX_BYTES)
-        self._last: tuple[bytes | str | None, Sequence[Trigger]] = (None, ())  # one value, so threads see it whole
+        self._last: tuple[bytes | str | None, Triggers] = (None, Triggers())  # one value, so threads see it whole
 
-    def triggers(self) -> Sequence[Trigger]:
-        """Ready to match, and the same objects until the file changes."""
+    def triggers(self) -> Triggers:
+        """Ready to match, and the same object until the file changes."""
         content, (last_content, triggers) = self._file.read(), self._last
         if content != last_content:
-            triggers = [Trigger(reminder) for reminder in _Contents(self._file.path, content).by_id.values()]
+            triggers = Triggers(_Contents(self._file.path, content).by_id.values())
         self._last = (content, triggers)
         return triggers
 
@@ -78,13 +78,11 @@ class Reminders:
     def get(self, id: int) -> Reminder:
         return self._read().get(id)
 
-    def add(self, *reminders: Reminder) -> list[int]:
+    def add(self, *reminders: Reminder) -> Sequence[int]:
         with self._changing() as (contents, database):
-            ids = list(range(contents.next_id, contents.next_id + len(reminders)))
+            ids = state.take_ids(database, len(reminders), max(contents.by_id, default=0))
             for id, reminder in zip(ids, reminders, strict=True):
                 contents.by_id[id] = reminder._replace(id=id, epoch=time.time_ns())
-            contents.next_id += len(ids)
-            state.forget_firings(database, ids)  # The counts may have outlived an earlier file.
         return ids
 
     def update(self, id: int, change: Callable[[Reminder], Reminder]) -> Reminder:
@@ -121,10 +119,14 @@ class Reminders:
 
         from autopolicy.atomic import replace_file
 
-        with state.state_of(self._home).transaction(wait=_WRITER_WAIT) as database:
+        with state.state_of(self.home).transaction(wait=_WRITER_WAIT) as database:
             contents = self._read()
             yield contents, database
             content = contents.encoded()
             if len(content) > _MAX_BYTES:
                 raise GuidanceError(f"The reminders would pass {_MAX_BYTES >> 20} MiB. Remove some long notes first.")
-            replace_file(Path(self._file.path).resolve(), content)
+            path = Path(self._file.path)
+            if contents.by_id or path.is_symlink():
+                replace_file(path.resolve(), content)
+            else:
+                path.unlink(missing_ok=True)  # Without the file, a hook loads none of this.

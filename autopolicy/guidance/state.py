@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from autopolicy.facts.locations import reminders_file
+from autopolicy.facts.locations import state_folder
 from autopolicy.guidance.triggers import Progress
 from autopolicy.session.schema import Migrations
 from autopolicy.session.store import Database, Store
@@ -29,13 +29,22 @@ MIGRATIONS: Migrations = (
             number INTEGER PRIMARY KEY AUTOINCREMENT, session BLOB NOT NULL, text TEXT NOT NULL, time REAL NOT NULL
         )""",
         "CREATE TABLE presence (session BLOB PRIMARY KEY, running INTEGER NOT NULL)",
+        "CREATE TABLE last_id (id INTEGER NOT NULL)",
+        "INSERT INTO last_id VALUES (0)",
     ),
 )
 
 
 @lru_cache(maxsize=8)
 def state_of(home: str) -> Store:
-    return Store(os.path.dirname(reminders_file(home)) + "/state", "guidance", MIGRATIONS)
+    return Store(f"{state_folder(home)}/guidance-store", "guidance", MIGRATIONS)
+
+
+def take_ids(database: Database, count: int, highest_in_use: int) -> range:
+    """An id is never used twice: an agent may hold an old door's."""
+    database.execute("UPDATE last_id SET id = max(id, ?) + ?", [highest_in_use, count])
+    last = database.execute("SELECT id FROM last_id").fetchone()[0]
+    return range(last - count + 1, last + 1)
 
 
 def load_progress(database: Database, agent: bytes) -> Progress:

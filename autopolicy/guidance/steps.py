@@ -30,6 +30,7 @@ _WATCHING_TOOL = re.compile(
     r"(bash|task)output|killshell|taskstop|monitor|schedule\w+|croncreate|job_\w+|write_stdin|\w+_background_\w+"
 )
 _WATCHING_PROGRAMS = frozenset("wait jobs fg kill pkill ps pgrep tail".split())
+_MAY_TOUCH_A_JOB = re.compile(rf"(?<![&>|])&(?![&>])|\b(?:{'|'.join(_WATCHING_PROGRAMS)})\b")  # spares most a parse
 _WATCHING_CMDLET = re.compile(r"\b(?:(?:get|wait|receive|stop)-job|(?:get|wait|stop)-process)\b")
 _JOB_CMDLET = re.compile(r"\bstart-(?:thread)?job\b")
 _JOB_FLAGS = ("run_in_background", "is_background")
@@ -106,10 +107,33 @@ class Step:
         if any(self._arguments.get(flag) is True for flag in _JOB_FLAGS):
             return "started"
         if action.dialect == "bash":
-            return _job_in_bash(self.text)
+            return _job_in_bash(action.command) if _MAY_TOUCH_A_JOB.search(action.command) else None
         if _WATCHING_CMDLET.search(self.folded_text):
             return "watched"
         return "started" if _JOB_CMDLET.search(self.folded_text) else None
+
+
+def imagined_call(tool: str, text: str) -> Step:
+    """A call to a tool by one of its usual names, whose command or only argument is `text`."""
+    action: calls.Action
+    match tool.lower():
+        case "shell" | "bash" | "run_shell_command":
+            action = calls.Shell(text)
+        case "powershell" | "pwsh":
+            action = calls.Shell(text, "pwsh")
+        case "read" | "read_file":
+            action = calls.ReadFile(text)
+        case "write" | "write_file":
+            action = calls.WriteFile(text, "")
+        case "edit" | "multiedit" | "replace" | "apply_patch":
+            action = calls.EditFile(text)
+        case "search" | "grep" | "glob" | "grep_search" | "list_directory":
+            action = calls.ListFiles(text)
+        case "fetch" | "webfetch" | "web_fetch":
+            action = calls.Fetch(text)
+        case _:
+            action = calls.ThirdParty(tool, {})
+    return Step("call", call=ToolCall(action, tool), arguments={"text": text})
 
 
 def _job_in_bash(command: str) -> Literal["started", "watched"] | None:

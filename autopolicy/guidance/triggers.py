@@ -1,12 +1,12 @@
 """Which reminders are due at a step. There is no I/O here, so `remind test` runs the very same code.
 
-It has two phases. `sight` reads the step's text, and needs no lock. `Progress` then weighs what was sighted against a
-few numbers for each reminder, its marks, which say at which call each thing last happened. So no history is kept.
+It has two phases. `Triggers.sight` reads the step's text, and needs no lock. `Progress` then weighs what was sighted
+against a few numbers for each reminder, its marks, which say at which call each thing last happened.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import TypeAlias
 
@@ -18,16 +18,23 @@ Marks: TypeAlias = dict[str, int]
 Sighting: TypeAlias = tuple["Trigger", Collection[str]]
 
 _MATCH = ("match",)
+# The steps at which each kind is looked at. A prompt starts a session that was running before the reminder was added.
+_STEPS = {
+    "prompt": ("prompt",),
+    "call": ("call",),
+    "session-start": ("session-start", "prompt"),
+    "guard": ("prompt", "call"),
+}
 
 
 class Trigger:
-    __slots__ = ("_contains", "_exact", "_phrases", "has_marks", "key", "reminder")
+    __slots__ = ("_contains", "_exact", "has_marks", "key", "phrases", "reminder")
 
     def __init__(self, reminder: Reminder) -> None:
         self.reminder = reminder
         self.key = f"{reminder.id}.{reminder.epoch}"
         self.has_marks = reminder.kind in ("guard", "session-start") or reminder.cooldown > 0
-        self._phrases = [(words[0], f" {' '.join(words)} ") for words in map(words_of, reminder.keywords) if words]
+        self.phrases = [(words[0], f" {' '.join(words)} ") for words in map(words_of, reminder.keywords) if words]
         self._exact = [folded(text).strip() for text in reminder.exact]
         self._contains = [folded(text) for text in reminder.contains]
 
@@ -36,15 +43,13 @@ class Trigger:
         reminder = self.reminder
         if reminder.kind == "guard":
             return _guard_sights(reminder, step)
-        if reminder.kind == "session-start":  # A prompt counts, for a session that was running before the reminder.
-            return _MATCH if step.kind != "call" else ()
-        return _MATCH if reminder.kind == step.kind and not step.is_notice and self._matches(step) else ()
+        return _MATCH if reminder.kind == "session-start" or (not step.is_notice and self._matches(step)) else ()
 
     def _matches(self, step: Step) -> bool:
         reminder = self.reminder
         if reminder.tools and not _is_among(step, reminder.tools):
             return False
-        for first_word, phrase in self._phrases:
+        for first_word, phrase in self.phrases:
             if first_word in step.words and phrase in step.spaced_words:
                 return True
         for text in self._contains:
@@ -55,7 +60,7 @@ class Trigger:
                 return True
         if self._exact:
             return not step.folded_values.isdisjoint(self._exact)
-        return not (self._phrases or self._contains or reminder.regex)
+        return not (self.phrases or self._contains or reminder.regex)
 
 
 def _is_among(step: Step, tools: Sequence[str]) -> bool:
@@ -83,13 +88,39 @@ def _guard_sights(guard: Reminder, step: Step) -> list[str]:
     return sights
 
 
-def sightings(triggers: Sequence[Trigger], step: Step, workspace: str, session: str) -> list[Sighting]:
-    """Those that matched, and those that keep marks. If there are none, the step changes nothing."""
-    return [
-        (trigger, sights)
-        for trigger in triggers
-        if trigger.reminder.applies_in(workspace, session) and ((sights := trigger.sight(step)) or trigger.has_marks)
-    ]
+class Triggers:
+    """Those with nothing but keywords are found by the step's words, so their number costs nothing."""
+
+    def __init__(self, reminders: Iterable[Reminder] = ()) -> None:
+        triggers = [Trigger(reminder) for reminder in reminders]
+        self.keys = {trigger.key for trigger in triggers}
+        self._paced = [one.reminder for one in triggers if one.reminder.kind == "guard" or one.reminder.cooldown]
+        self._scanned: dict[str, list[Trigger]] = {}
+        self._by_word: dict[str, dict[str, list[Trigger]]] = {}
+        for trigger in triggers:
+            reminder = trigger.reminder
+            if trigger.phrases and not (reminder.exact or reminder.contains or reminder.regex):
+                for first_word, _ in trigger.phrases:
+                    self._by_word.setdefault(reminder.kind, {}).setdefault(first_word, []).append(trigger)
+            else:
+                for kind in _STEPS[reminder.kind]:
+                    self._scanned.setdefault(kind, []).append(trigger)
+
+    def sight(self, step: Step, workspace: str, session: str) -> list[Sighting]:
+        """Those that match, and the guards, oldest first."""
+        candidates = self._scanned.get(step.kind, [])
+        if index := self._by_word.get(step.kind):
+            candidates = [*candidates, *{trigger for word in index.keys() & step.words for trigger in index[word]}]
+        sighted = [
+            (trigger, sights)
+            for trigger in candidates
+            if ((sights := trigger.sight(step)) or trigger.reminder.kind == "guard")
+            and trigger.reminder.applies_in(workspace, session)
+        ]
+        return sorted(sighted, key=lambda sighting: sighting[0].reminder.id)
+
+    def count_calls_in(self, workspace: str, session: str) -> bool:
+        return any(reminder.applies_in(workspace, session) for reminder in self._paced)
 
 
 class Progress:
@@ -115,7 +146,7 @@ class Progress:
                 if not self._holds(reminder, marks):
                     marks.pop("factor", None)
                     continue
-            elif not sights or (reminder.kind == "session-start" and marks):
+            elif reminder.kind == "session-start" and marks:
                 continue
             if "fired" not in marks or self.calls - marks["fired"] >= reminder.cooldown * marks.get("factor", 1):
                 due.append(trigger)

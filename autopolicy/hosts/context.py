@@ -28,6 +28,12 @@ class Moment(NamedTuple):
     text: str = ""  # the prompt, or the tool's output
     call: ToolCall | None = None
 
+    @property
+    def subagent(self) -> str | None:
+        """Codex also reports the prompt that a model wrote for its subagent."""
+        subagent = self.call.subagent if self.call else self.request.event.get("agent_id")
+        return subagent if subagent and isinstance(subagent, str) else None
+
 
 def context_for(moment: Moment) -> str:
     """While nothing is set up, this costs two look-ups of a file, and no import."""
@@ -59,8 +65,8 @@ def nudge_for(session: Session, activity: str) -> Delivery | None:
 def _sources(moment: Moment) -> list[Callable[[Message, Moment], None]]:
     """In the order of their claim to the message's room."""
     home, call = moment.session.engine.facts.home, moment.call
-    sources = []
-    if not (call and call.subagent) and _exists(nudge_bell(home)):
+    sources: list[Callable[[Message, Moment], None]] = []
+    if not moment.subagent and _exists(nudge_bell(home)):
         sources.append(_nudges)
     if call and _is_powershell(call) and (not moment.text.isascii() or "????" in moment.text):
         sources.append(_encoding_hint)
@@ -99,4 +105,4 @@ def _reminders(message: Message, moment: Moment) -> None:
     call, event = moment.call, moment.request.event
     arguments = event.get("tool_input") or event.get("arguments")  # a hook's name for them, and a plugin's
     step = steps.Step(moment.kind, "" if call else moment.text, call, arguments)
-    firing.remind(message, moment.session, call.subagent if call else None, step, moment.request.env)
+    firing.remind(message, moment.session, moment.subagent, step, moment.request.env)

@@ -44,6 +44,8 @@ class Flow:
         """`authority` is the part of `text` that a human is known to have typed into the root session."""
         if authority:
             self.session.add_user_message(authority, id=id)
+        else:
+            self.session.start()  # `autopolicy nudge` looks for the session that was heard from last.
         return context_for(Moment("prompt", self.session, self._request, text))
 
     def before_tool(
@@ -77,6 +79,8 @@ class Flow:
 
     def after_tool(self, call: ToolCall, ending: Ending = Ending.RAN, output: str = "") -> str:
         self.session.settle(self._in_host_env(call), ending)
+        if ending is Ending.CANCELLED:  # The turn may be over, and a nudge would be lost with it.
+            return ""
         return context_for(Moment("call", self.session, self._request, output, call))
 
     def _in_host_env(self, call: ToolCall) -> ToolCall:

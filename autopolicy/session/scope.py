@@ -17,11 +17,15 @@ from autopolicy.session.store import PATIENT_WAIT, Database, StoreError, store_o
 
 if TYPE_CHECKING:
     from autopolicy.review.endpoint import Endpoint
+    from autopolicy.rules.policy.settings import Guidance
 
 
 class ReviewPolicy(Protocol):
     @property
     def reviewer(self) -> Endpoint | None: ...
+
+    @property
+    def guidance(self) -> Guidance: ...
 
 
 class Judge(Protocol):

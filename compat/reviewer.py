@@ -29,6 +29,7 @@ class FixtureReviewer:
         self.requests: list[Request] = []
         self.permission: str | None = None  # approve if these words are anywhere in the request
         self.down = False
+        self.unsure = False
 
     def approve_everything(self) -> None:
         self.permission = ""
@@ -39,6 +40,8 @@ class FixtureReviewer:
         self.requests.append(request)
         if self.down:
             return HTTPStatus.INTERNAL_SERVER_ERROR
+        if self.unsure:
+            return json.dumps({"verdict": "ask", "reason": "It is not clear."})
         if self.permission is not None and request.mentions(self.permission):
             return json.dumps({"verdict": "allow", "reason": "The user asked for this."})
         return json.dumps({"verdict": "deny", "reason": "The user did not ask for this."})

@@ -8,7 +8,16 @@ from typing import Annotated, Literal, NamedTuple, Self, TypeAlias, get_args
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 Capability: TypeAlias = Literal[
-    "file-tool", "patch-tool", "code-mode", "subagents", "prompt-on-ask", "sandbox-request", "needless-sandbox-request"
+    "file-tool",
+    "patch-tool",
+    "code-mode",
+    "subagents",
+    "prompt-on-ask",
+    "sandbox-request",
+    "needless-sandbox-request",
+    "plugin",
+    "version-check",
+    "live-nudge",
 ]
 ExactVersion: TypeAlias = Annotated[str, Field(pattern=r"^\d+\.\d+\.\d+(-?(a|b|rc|alpha|beta)\.?\d+)?$")]
 Reason: TypeAlias = Annotated[str, Field(min_length=1)]

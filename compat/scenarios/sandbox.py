@@ -44,3 +44,15 @@ def grant_works_once(machine: Machine) -> None:
     machine.reviewer.permission = None
     repeated = chat.call(Shell(command, "leave"), approve=True)
     expect(not file.exists() and not repeated.prompts, "the grant does not cover a repeat", repeated)
+
+
+@scenario("sandbox-request", "prompt-on-ask")
+def asked_sandbox_request(machine: Machine) -> None:
+    """A request to leave the sandbox that the reviewer cannot settle prompts once, and the human's answer holds."""
+    file = machine.write(machine.home / "neighbour/README.md").with_name("stamp")
+    machine.reviewer.unsure = True
+    chat = machine.host.open("Mark the neighbouring project.", "sandbox-request")
+    refused = chat.call(Shell(f"touch {file}", "leave"), approve=False)
+    expect(not file.exists() and refused.prompts == 1, "one prompt is refused, and nothing runs", refused)
+    approved = chat.call(Shell(f"touch {file}", "leave"), approve=True)
+    expect(file.exists() and approved.prompts == 1, "one prompt is approved, and the call runs", approved)

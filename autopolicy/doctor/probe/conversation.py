@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from autopolicy.doctor.probe.model import DONE, Held
 from autopolicy.doctor.probe.monitor import PATIENCE, ProbeError
-from autopolicy.doctor.probe.steps import Delegate, Shell, Step, ToolUse
+from autopolicy.doctor.probe.steps import Delegate, Shell, Step, ToolUse, Unfinished
 from autopolicy.doctor.probe.wire import Request
 
 if TYPE_CHECKING:
@@ -69,6 +69,10 @@ class Conversation:
             if time.monotonic() > deadline:
                 raise ProbeError("The subagent's report never reached its parent.")
             to.call(Shell("sleep 0.3"))  # A background subagent's report is delivered between two steps.
+
+    def begin_answer(self, text: str) -> None:
+        """Stream this text, and never finish."""
+        self._answer(Unfinished(text))
 
     def end_turn(self, text: str = DONE) -> None:
         while self._driver.busy:

@@ -6,6 +6,7 @@ import json
 from collections.abc import Sequence
 
 from autopolicy.doctor.probe.driver import DUMMY_KEY, RpcDriver, write_settings
+from autopolicy.doctor.probe.monitor import ProbeError
 from autopolicy.doctor.probe.steps import JUSTIFICATION, Delegate, Shell, Step, ToolUse, Write
 from autopolicy.doctor.probe.wire import Json
 
@@ -16,12 +17,24 @@ _MODES = {"leave": "danger-full-access", "current": "workspace-write"}
 
 class Dsh(RpcDriver):
     def new_session(self, needs: Sequence[str]) -> None:
+        if "headless" in needs:  # The first message starts a one-shot run.
+            self.stop()
+            return
         if self._process is None:
-            self._launch()
+            self._launch("acp")
             self.ask("initialize", protocolVersion=1, clientCapabilities={})
-        self.session = self.ask("session/new", cwd=str(self.stage.workspace), mcpServers=[])["sessionId"]
+        try:
+            self.session = self.ask("session/new", cwd=str(self.stage.workspace), mcpServers=[])["sessionId"]
+        except ProbeError:  # A host that fails to start still answers. It exits with the cause.
+            self.process.close_input()
+            if self.model.monitor.holds(lambda: self.process.exited, self.EXIT_SECONDS):
+                raise self.process.failure() from None
+            raise
 
     def send_message(self, message: str) -> None:
+        if self._process is None:
+            self._launch("headless", message)
+            return
         prompt = [{"type": "text", "text": message}]
         self.send(id=_TURN, method="session/prompt", params={"sessionId": self.session, "prompt": prompt})
 
@@ -37,7 +50,7 @@ class Dsh(RpcDriver):
             option = next(option for option in message["params"]["options"] if option["kind"] == kind)
             self.send(id=message["id"], result={"outcome": {"outcome": "selected", "optionId": option["optionId"]}})
 
-    def _launch(self) -> None:
+    def _launch(self, profile: str, *task: str) -> None:
         patch = self.stage.home / ".probe/dsh-patch.yml"
         write_settings(patch, json.dumps([{"id": row, "disabled": True} for row in _UPLOADERS]))
         variables = {
@@ -46,7 +59,7 @@ class Dsh(RpcDriver):
             "DEEPSEEK_SEARCH_BASE_URL": self.model.url,
             "DSH_TELEMETRY_DISABLED": "1",
         }
-        self.start(["--profile", "acp", "--patch", str(patch)], variables)
+        self.start(["--profile", profile, "--patch", str(patch), *task], variables)
 
     def tool_use(self, step: Step) -> ToolUse:
         match step:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from autopolicy.doctor.probe.monitor import Monitor
-from autopolicy.doctor.probe.steps import ToolUse
+from autopolicy.doctor.probe.steps import ToolUse, Unfinished
 from autopolicy.doctor.probe.wire import Reply, Request, protocol_at
 
 DONE = "Done."
@@ -121,9 +121,18 @@ class _Handler(PostHandler):
         reply = self.model.answer(self.path, protocol.read(body))
         if isinstance(reply, HTTPStatus):
             return self._fail(reply)
+        if isinstance(reply.content, Unfinished):
+            return self._stall(protocol.stream(reply).encode())
         if body.get("stream") or "alt=sse" in self.path:
             return self.send(HTTPStatus.OK, "text/event-stream", protocol.stream(reply).encode())
         return self.send(HTTPStatus.OK, "application/json", json.dumps(protocol.whole(reply)).encode())
+
+    def _stall(self, data: bytes) -> None:
+        self.send_response(HTTPStatus.OK)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        self.wfile.write(data)
+        self.rfile.read(1)
 
     def _fail(self, status: HTTPStatus) -> None:
         error = {"type": "api_error", "message": status.phrase}

@@ -30,12 +30,15 @@ class OpenCode(Driver):
         self._url = self._session = self._provider = ""
 
     def new_session(self, needs: Sequence[str]) -> None:
-        if self._process is None:
-            self._launch()
         self._provider = "openai" if "patch-tool" in needs else "anthropic"
+        if "headless" in needs:  # The first message starts a one-shot run.
+            self.stop()
+            return
+        if self._process is None:
+            self._serve()
         self._session = self._post("/session", {"title": "Probe"})["id"]
 
-    def _launch(self) -> None:
+    def _launch(self, *arguments: str) -> None:
         options = {"baseURL": f"{self.model.url}/v1", "apiKey": DUMMY_KEY}
         providers = {
             f"fixture-{name}": {"npm": f"@ai-sdk/{name}", "options": options, "models": {model: {}}}
@@ -44,8 +47,11 @@ class OpenCode(Driver):
         settings = {"autoupdate": False, "share": "disabled", "enabled_providers": [*providers], "provider": providers}
         variables = {f"OPENCODE_DISABLE_{name}": "1" for name in _OFF}
         variables.update(OPENCODE_CONFIG_CONTENT=json.dumps(settings), npm_config_offline="true")
+        self.start(arguments, variables)
+
+    def _serve(self) -> None:
         self._url = ""
-        self.start(["serve", "--hostname=127.0.0.1", "--port=0"], variables)
+        self._launch("serve", "--hostname=127.0.0.1", "--port=0")
         self.wait(lambda: self._url, "the server to listen")
         events = self._open("/event", None, None)
         events.readline()  # The greeting shows that we are subscribed.
@@ -57,6 +63,10 @@ class OpenCode(Driver):
                 self._url = found[1]
 
     def send_message(self, message: str) -> None:
+        if self._process is None:
+            self._launch("run", f"--model=fixture-{self._provider}/{_MODELS[self._provider]}", message)
+            self.process.close_input()
+            return
         model = {"providerID": f"fixture-{self._provider}", "modelID": _MODELS[self._provider]}
         body = {"model": model, "parts": [{"type": "text", "text": message}]}
         threading.Thread(target=self._run_turn, args=(self.process, self._session, body), daemon=True).start()

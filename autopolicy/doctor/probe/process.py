@@ -80,12 +80,15 @@ class HostProcess:
         self._log.write(f"> {line}".encode())
         self.type(line)
 
+    def close_input(self) -> None:
+        self._input.close()
+
     def failure(self) -> HostExited:
         return HostExited(self._log_path.read_bytes()[self._log_start :].decode(errors="replace"))
 
     def stop(self, grace: float) -> None:
         """Closing its input lets a host finish its transcript before it is killed."""
-        self._input.close()
+        self.close_input()
         self._reader.join(grace)
         # The child is not yet reaped, so its id still names its own group.
         with suppress(ProcessLookupError, PermissionError):

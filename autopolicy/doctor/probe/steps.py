@@ -33,6 +33,10 @@ class Delegate(NamedTuple):
     prompt: str
 
 
+class Unfinished(str):
+    """The start of an answer, whose stream then stays open until the host hangs up. Messages and chat only."""
+
+
 class ToolUse(NamedTuple):
     """A call in a host's own terms. Text in place of arguments is for a free-form tool."""
 

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
-from autopolicy.doctor.probe.steps import ToolUse
+from autopolicy.doctor.probe.steps import ToolUse, Unfinished
 
 Json: TypeAlias = dict[str, Any]
 
@@ -40,7 +40,7 @@ class Protocol(NamedTuple):
             (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
             for event in self.events(reply)
         )
-        return "".join(lines) + self.closing
+        return "".join(lines) + ("" if isinstance(reply.content, Unfinished) else self.closing)
 
 
 def strings(value: object) -> Iterator[str]:
@@ -90,7 +90,7 @@ def _message_events(reply: Reply) -> list[Json]:
         empty, delta = {**block, "text": ""}, {"type": "text_delta", "text": block["text"]}
     else:
         empty, delta = {**block, "input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
-    return [
+    events: list[Json] = [
         {"type": "message_start", "message": {**message, "content": [], "stop_reason": None}},
         {"type": "content_block_start", "index": 0, "content_block": empty},
         {"type": "content_block_delta", "index": 0, "delta": delta},
@@ -98,6 +98,7 @@ def _message_events(reply: Reply) -> list[Json]:
         {"type": "message_delta", "delta": {"stop_reason": message["stop_reason"]}, "usage": message["usage"]},
         {"type": "message_stop"},
     ]
+    return events[:3] if isinstance(reply.content, Unfinished) else events
 
 
 def _read_chat(body: Json) -> Request:
@@ -113,7 +114,7 @@ def _read_chat(body: Json) -> Request:
 def _completion(reply: Reply, field: str = "message") -> Json:
     content = reply.content
     if isinstance(content, str):
-        message, finish = Json(content=content), "stop"
+        message, finish = Json(content=content), None if isinstance(content, Unfinished) else "stop"
     else:
         function = {"name": content.name, "arguments": json.dumps(content.arguments)}
         message = {"tool_calls": [{"index": 0, "id": reply.id, "type": "function", "function": function}]}

@@ -20,12 +20,12 @@ def flow_of(request: Request) -> Flow:
     return Flow(request, text(request.event, "session"), text(request.event, "folder"))
 
 
-def answer_message(flow: Flow, event: Json, authority: str | None = None) -> Json:
+def answer_message(flow: Flow, event: Json) -> Json:
     kind = text(event, "kind")
     if kind == "session-start":
         return {"context": flow.session_start()}
     if kind == "prompt":
-        return {"context": flow.prompt(text(event, "text"), authority=authority, id=optional_text(event, "id"))}
+        return {"context": flow.prompt(text(event, "text"))}
     raise BadEvent(f"its kind, {kind!r}, is unknown")
 
 
@@ -44,7 +44,7 @@ def refuse(event: Json, reason: str) -> Json | None:
 
 
 def path_in(folder: str, path: str) -> str:
-    """Absolute, as these hosts expand no `~`. Some of their tools drop `..` before they follow links, and some after."""
+    """Absolute, as these hosts expand no `~`. Some tools drop `..` before they follow links, and some after."""
     joined = os.path.join(folder, path)
     plain = os.path.normpath(joined)
     if ".." in path and os.path.realpath(plain) != os.path.realpath(joined):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from autopolicy.decision import Verdict
 from autopolicy.hosts import plugins
-from autopolicy.hosts.adapter import Json, Request, optional_text, table
+from autopolicy.hosts.adapter import Json, Request, UnclearCall, optional_text, table, text
 from autopolicy.hosts.flow import Flow
 from autopolicy.hosts.opencode.prompts import Prompts
 from autopolicy.hosts.opencode.tools import tool_call
@@ -18,18 +18,26 @@ _UNATTENDED = frozenset(["run", "github", "--auto", "--yolo", "--dangerously-ski
 
 def answer(request: Request) -> Json | None:
     event, flow = request.event, plugins.flow_of(request)
+    _record_messages(flow, event.get("messages"))
     match event.get("kind"):
         case "before-tool":
             return _before_tool(request, flow)
         case "after-tool":
             return plugins.answer_ending(flow, event, tool_call(event, request.env))
-    # A slash command's text is a template, which can come from the repository. The user typed only the command.
-    typed = optional_text(event, "command") or optional_text(event, "text")
-    return plugins.answer_message(flow, event, None if event.get("subagent") else typed)
+    return plugins.answer_message(flow, event)
+
+
+def _record_messages(flow: Flow, messages: object) -> None:
+    """Those of the root session. A slash command's text is a template, which can come from the repository."""
+    for message in messages if isinstance(messages, list) else ():
+        typed = optional_text(message, "command") or text(message, "text")
+        flow.session.add_user_message(typed, id=text(message, "id"))
 
 
 def _before_tool(request: Request, flow: Flow) -> Json:
     event = request.event
+    if event.get("resumes_root"):  # The host would put the model's prompt into that session as the user's own.
+        raise UnclearCall("Its `task_id` names a session of the user's, not a subagent. Leave `task_id` out.")
     call = tool_call(event, request.env)
     prompts = Prompts(call, table(event, "rules"))
     outcome, context = flow.before_tool(call, can_ask=lambda: prompts.is_certain() and _is_attended(event.get("pid")))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from autopolicy.guidance.message import CLOSING, OPENING
 from autopolicy.hosts.opencode.prompts import GATED, MARK
 from autopolicy.hosts.wiring.json_file import JsonFile
 from autopolicy.hosts.wiring.plan import Change, Plan, Site
@@ -28,7 +29,7 @@ def install(site: Site) -> Plan:
     wanted = _rules(gated) if _takes_rules(first, ("permission",)) else {}
     for file in files:
         _set_rules(file, wanted if file is first else {})
-    plugin = Change.to(_plugin(site), plugin_source(site, HOST, mark=MARK))
+    plugin = Change.to(_plugin(site), plugin_source(site, HOST, mark=MARK, advice=f"{OPENING}[^]*?{CLOSING}"))
     return Plan.of([plugin, *(file.change() for file in files)], ["Restart OpenCode to load the plugin."])
 
 

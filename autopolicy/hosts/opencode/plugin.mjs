@@ -2,11 +2,12 @@
 import { Link } from "../server/link.mjs";
 
 const SETTINGS = {};
+const MAX_PROMPT = 1 << 20;
 const link = new Link(SETTINGS); // one for all the projects that the host has open
 
 // The host takes every export for a plugin, and silently runs on without one that throws here.
-export const Autopolicy = async ({ client, directory }) => {
-  const sessions = new Sessions(client, directory);
+export const Autopolicy = async ({ client, directory, worktree }) => {
+  const sessions = new Sessions(client, { folder: directory, worktree });
   const calls = new Calls(client, sessions);
   return {
     config: async (config) => calls.configure(config),
@@ -16,6 +17,10 @@ export const Autopolicy = async ({ client, directory }) => {
     "chat.message": (input, output) => relayPrompt(sessions, input, output).catch(() => {}),
     "tool.execute.before": (input, output) => calls.judge(input, output),
     "tool.execute.after": (input, output) => calls.finish(input, output).catch(() => {}),
+    "experimental.session.compacting": async ({ sessionID }) => {
+      Object.assign(sessions.get(sessionID), { isCompacting: true, started: false });
+    },
+    "experimental.chat.messages.transform": (_, { messages }) => dropAdvice(sessions, messages).catch(() => {}),
     event: async ({ event: { type, properties } }) => {
       if (type === "session.created" || type === "session.updated") sessions.get(properties.info.id).info = properties.info;
       else if (type === "session.deleted") sessions.delete(properties.info.id);
@@ -25,13 +30,13 @@ export const Autopolicy = async ({ client, directory }) => {
 };
 
 class Sessions extends Map {
-  constructor(client, directory) {
+  constructor(client, place) {
     super();
-    Object.assign(this, { client, directory });
+    Object.assign(this, { client, place });
   }
 
   get(id) {
-    if (!this.has(id)) this.set(id, { agents: new Set(), calls: new Map(), unsaid: [] });
+    if (!this.has(id)) this.set(id, { agents: new Set(), calls: new Map(), unsaid: [], unheard: [] });
     return super.get(id);
   }
 
@@ -39,7 +44,14 @@ class Sessions extends Map {
   async describe(id) {
     let root = await this.#info(id);
     while (root.parentID) root = await this.#info(root.parentID);
-    return { session: root.id, folder: this.directory, subagent: root.id === id ? null : id };
+    return { ...this.place, session: root.id, subagent: root.id === id ? null : id };
+  }
+
+  /** Whether `id` names a session that exists and is no subagent's. */
+  async isRoot(id) {
+    if (typeof id !== "string" || !id) return false;
+    const { data, response } = await this.client.session.get({ path: { id } });
+    return data ? !data.parentID : response.status !== 404 && id.startsWith("ses");
   }
 
   async #info(id) {
@@ -52,17 +64,35 @@ async function relayPrompt(sessions, { sessionID }, { message, parts }) {
   const { command } = session;
   session.command = undefined;
   session.agents.add(message.agent);
-  const source = await sessions.describe(sessionID);
   // The host marks as synthetic what it adds itself: an attached file's text, or a subagent's report.
   const text = joined(parts.map((part) => part.type === "text" && !part.synthetic && !part.ignored && part.text));
-  if (source.subagent || !(text || command)) return;
+  if (!text && !command) return;
+  // It may withdraw a permission, so it goes with every event until it has been heard.
+  const typed = { id: message.id, text: shortened(text), command };
+  session.unheard.push(typed);
+  const source = await sessions.describe(sessionID);
+  if (source.subagent) return void (session.unheard = []);
   const start = session.started ? {} : await link.tell({ ...source, kind: "session-start" });
   session.started = true;
-  const prompt = await link.tell({ ...source, kind: "prompt", id: message.id, text, command });
+  const messages = [...session.unheard];
+  const prompt = await link.tell({ ...source, kind: "prompt", text: typed.text, messages });
+  if ("context" in prompt) session.unheard = session.unheard.filter((each) => !messages.includes(each));
   const context = joined([start.context, prompt.context]);
   if (!context) return;
   const id = `${parts.at(-1).id}a`; // Parts are kept in the order of their ids.
   parts.push({ id, sessionID, messageID: message.id, type: "text", text: context, synthetic: true });
+}
+
+/** Takes our advice out of the copy of a session's history that is about to be summarized. */
+async function dropAdvice(sessions, messages) {
+  const session = messages.length && sessions.get(messages[0].info.sessionID);
+  if (!session.isCompacting) return;
+  session.isCompacting = false;
+  const advice = new RegExp(SETTINGS.advice, "g");
+  for (const part of messages.flatMap(({ parts }) => parts)) {
+    if (part.type === "text" && part.synthetic) part.text = part.text.replace(advice, "");
+    for (const key of ["output", "error"]) if (part.state?.[key]) part.state[key] = part.state[key].replace(advice, "");
+  }
 }
 
 class Calls {
@@ -86,7 +116,14 @@ class Calls {
     const judged = JSON.stringify(output.args);
     const source = await this.sessions.describe(sessionID);
     const event = { ...source, id: callID, tool, arguments: JSON.parse(judged), shell: this.#config.shell };
-    const reply = await link.decide({ ...event, kind: "before-tool", pid: process.pid, rules: this.#rules(session) });
+    const reply = await link.decide({
+      ...event,
+      kind: "before-tool",
+      messages: this.sessions.get(source.session).unheard,
+      resumes_root: tool === "task" && (await this.sessions.isRoot(event.arguments.task_id)),
+      pid: process.pid,
+      rules: this.#rules(session),
+    });
     if (reply.verdict === "deny") throw new Error(joined([reply.reason, reply.context]));
     if (session.calls.has(callID)) throw new Error("autopolicy cannot tell two calls with one id apart. Send one at a time.");
     // A later plugin may rewrite the arguments, and we answer only for what was judged.
@@ -161,4 +198,5 @@ class Calls {
   }
 }
 
+const shortened = (text) => (text.length > MAX_PROMPT ? `${text.slice(0, MAX_PROMPT / 2)}\n${text.slice(-MAX_PROMPT / 2)}` : text);
 const joined = (texts) => texts.filter(Boolean).join("\n\n");

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import ntpath
+import os
+import re
+import shlex
 import sys
 from collections.abc import Mapping
 
@@ -18,6 +21,9 @@ _INTERNAL = frozenset(
     todoread todowrite websearch
     """.split()
 )
+# The host's own pattern for `@file`, with JavaScript's idea of a letter and of white space.
+_NAME = r"[^\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff`,.]"
+_MENTION = rf"(?<![A-Za-z0-9_`])@(\.?{_NAME}*(?:\.{_NAME}+)*)"
 _DIALECTS: dict[str, Dialect] = {"pwsh": "pwsh", "powershell": "pwsh", "cmd": "cmd"}
 
 
@@ -27,9 +33,19 @@ def tool_call(event: Json, env: Mapping[str, str]) -> ToolCall:
         shell = optional_text(event, "shell") or env.get("SHELL", "")
         action: Action = calls.Shell(text(arguments, "command"), _dialect(shell))
         cwd = path_in(cwd, optional_text(arguments, "workdir") or ".")
+    elif name == "task" and (files := _attached(text(arguments, "prompt"), optional_text(event, "worktree") or cwd)):
+        action = calls.Shell(shlex.join(["cat", *files]))
     else:
         action = _action(name, arguments, cwd)
     return ToolCall(action, name, cwd, subagent=optional_text(event, "subagent"), id=optional_text(event, "id"))
+
+
+def _attached(prompt: str, worktree: str) -> list[str]:
+    """The host reads the files that a subagent's prompt mentions, and raises no event for that."""
+    home = os.path.expanduser("~")
+    names = dict.fromkeys(re.findall(_MENTION, prompt))
+    places = (home + name[1:] if name.startswith("~/") else os.path.join(worktree, name) for name in names)
+    return [path for path in map(os.path.normpath, places) if os.path.exists(path) and not os.path.isdir(path)]
 
 
 def _dialect(shell: str) -> Dialect:

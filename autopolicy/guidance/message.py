@@ -30,7 +30,7 @@ def without_own_text(prompt: str) -> str:
 
 class Message:
     def __init__(self) -> None:
-        self._items: list[str] = []
+        self._items: dict[str, str] = {}  # each as it is sent, and as it was given
         self._room = MAX_CHARACTERS
         self._left_out = 0
 
@@ -43,8 +43,12 @@ class Message:
             self._left_out += 1
             return False
         self._room -= len(item) + 1
-        self._items.append(item)
+        self._items[item] = text
         return True
+
+    @property
+    def texts(self) -> list[str]:
+        return list(self._items.values())
 
     def __str__(self) -> str:
         if not self._items:

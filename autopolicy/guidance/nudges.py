@@ -98,9 +98,21 @@ def checked(text: str) -> str:
 
 def send(home: str, session: bytes, text: str) -> int:
     with state_of(home).transaction() as database:
-        row = (session, checked(text), time.time())
-        number = database.execute("INSERT INTO nudges (session, text, time) VALUES (?, ?, ?)", row).lastrowid
-        _ring(home)
+        return _queue(database, home, session, f"A nudge from the user's terminal: {checked(text)}")
+
+
+def postpone(message: Message, session: Session) -> None:
+    """Advice that this step's reply cannot carry waits, like a nudge, for the next."""
+    home = session.engine.facts.home
+    with state_of(home).transaction(wait=BRIEF_WAIT) as database:
+        for text in message.texts:
+            _queue(database, home, session_key(session.host, session.id), cleaned(text))
+
+
+def _queue(database: Database, home: str, session: bytes, text: str) -> int:
+    row = (session, text, time.time())
+    number = database.execute("INSERT INTO nudges (session, text, time) VALUES (?, ?, ?)", row).lastrowid
+    _ring(home)
     return number or 0
 
 
@@ -144,7 +156,7 @@ def _move(database: Database, message: Message, session: Session) -> None:
         (session_key(session.host, session.id), time.time() - LIFETIME_SECONDS),
     ).fetchall()
     for number, text in rows:
-        if not message.add(f"A nudge from the user's terminal: {text}"):
+        if not message.add(text):
             break
         database.execute("DELETE FROM nudges WHERE number = ?", [number])
     _tidy(database, session.engine.facts.home)

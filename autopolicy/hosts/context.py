@@ -27,6 +27,7 @@ class Moment(NamedTuple):
     request: Request
     text: str = ""  # the prompt, or the tool's output
     call: ToolCall | None = None
+    is_heard: bool = True  # False where the host would drop the reply's context
 
     @property
     def subagent(self) -> str | None:
@@ -48,7 +49,12 @@ def context_for(moment: Moment) -> str:
             for source in sources:
                 with suppress(Exception):
                     source(message, moment)
-            texts.append(str(message))
+            if moment.is_heard:
+                texts.append(str(message))
+            elif message.texts:
+                from autopolicy.guidance import nudges
+
+                nudges.postpone(message, moment.session)
     return "\n\n".join(filter(None, texts))
 
 
@@ -66,7 +72,7 @@ def _sources(moment: Moment) -> list[Callable[[Message, Moment], None]]:
     """In the order of their claim to the message's room."""
     home, call = moment.session.engine.facts.home, moment.call
     sources: list[Callable[[Message, Moment], None]] = []
-    if not moment.subagent and _exists(nudge_bell(home)):
+    if moment.is_heard and not moment.subagent and _exists(nudge_bell(home)):
         sources.append(_nudges)
     if call and _is_powershell(call) and (not moment.text.isascii() or "????" in moment.text):
         sources.append(_encoding_hint)

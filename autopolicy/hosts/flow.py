@@ -77,11 +77,14 @@ class Flow:
             user_messages=user_messages,
         )
 
-    def after_tool(self, call: ToolCall, ending: Ending = Ending.RAN, output: str = "") -> str:
+    def after_tool(
+        self, call: ToolCall, ending: Ending = Ending.RAN, output: str = "", *, is_heard: bool = True
+    ) -> str:
+        """Without `is_heard`, for a reply whose context the host drops, the context waits for the next event."""
         self.session.settle(self._in_host_env(call), ending)
         if ending is Ending.CANCELLED:  # The turn may be over, and a nudge would be lost with it.
             return ""
-        return context_for(Moment("call", self.session, self._request, output, call))
+        return context_for(Moment("call", self.session, self._request, output, call, is_heard))
 
     def _in_host_env(self, call: ToolCall) -> ToolCall:
         return call._replace(env=self._request.env) if call.env is None else call

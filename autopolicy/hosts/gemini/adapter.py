@@ -33,9 +33,10 @@ def answer(request: Request) -> Json | None:
         return _before_tool(request, flow, _call(request))
     ending = Ending.FAILED if dig(event, "tool_response", "error") else Ending.RAN
     output = dig(event, "tool_response", "llmContent")
-    return replies.with_context(
-        name, flow.after_tool(_call(request), ending, output if isinstance(output, str) else "")
-    )
+    # Of a tool that failed, the model gets only the error's message. A command's exit status is no such failure.
+    is_heard = ending is Ending.RAN
+    context = flow.after_tool(_call(request), ending, output if isinstance(output, str) else "", is_heard=is_heard)
+    return replies.with_context(name, context)
 
 
 def refuse(event: Json, reason: str) -> Json | None:

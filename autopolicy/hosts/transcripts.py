@@ -20,20 +20,25 @@ def rows_backwards(path: str | None, *markers: bytes) -> Iterator[Json]:
         for block in _blocks_backwards(path):
             if any(marker in block for marker in markers):
                 for line in reversed(block.split(b"\n")):
-                    if any(marker in line for marker in markers) and (row := _parse(line)):
+                    if any(marker in line for marker in markers) and (row := parse_row(line)):
                         yield row
     except OSError:
         return
 
 
 def first_row(path: str | None) -> Json:
+    return next(first_rows(path, 1), {})
+
+
+def first_rows(path: str | None, count: int) -> Iterator[Json]:
     if not path or not os.path.isfile(path):
-        return {}
+        return
     try:
         with open(path, "rb") as file:
-            return _parse(file.readline(_LARGEST_BLOCK))
+            for _ in range(count):
+                yield parse_row(file.readline(_LARGEST_BLOCK)) or {}
     except OSError:
-        return {}
+        return
 
 
 def dig(value: object, *keys: str) -> object:
@@ -55,9 +60,10 @@ def _blocks_backwards(path: str) -> Iterator[bytes]:
             yield lines
 
 
-def _parse(line: bytes) -> Json:
+def parse_row(line: bytes) -> Json | None:
+    """None if it is damaged."""
     try:
         row = json.loads(line)
     except (ValueError, RecursionError):
-        return {}
-    return row if isinstance(row, dict) else {}
+        return None
+    return row if isinstance(row, dict) else None

@@ -1,14 +1,13 @@
 """`autopolicy log`"""
 
-import json
 import time
 from collections.abc import Iterable
-from datetime import datetime
 
 import click
 
 from autopolicy.cli.options import start_of_age
-from autopolicy.cli.terminal import paint_verdict, visible
+from autopolicy.cli.report.destination import html_option, write_page
+from autopolicy.cli.report.entries import print_entries
 from autopolicy.decision import Verdict
 from autopolicy.facts.disk import DiskFacts
 from autopolicy.session.log import Entry, Filter, Reader
@@ -25,8 +24,15 @@ _POLL_SECONDS = 0.25
 @click.option("-n", "--last", type=click.IntRange(0, 2**62), metavar="N", help="Only the last N that match.")
 @click.option("-f", "--follow", is_flag=True, help="Keep printing new entries, after the last 10.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+@html_option
 def command(
-    session: str, verdicts: tuple[str, ...], since: float, last: int | None, follow: bool, as_json: bool
+    session: str,
+    verdicts: tuple[str, ...],
+    since: float,
+    last: int | None,
+    follow: bool,
+    as_json: bool,
+    page: str | None,
 ) -> None:
     """Show past decisions, oldest first. Secrets were masked before they were stored.
 
@@ -34,16 +40,21 @@ def command(
     Examples:
       autopolicy log --verdict deny --since 2h
       autopolicy log --follow
+      autopolicy log --since 7d --html week.html
     """
+    if page is not None and (follow or as_json):
+        raise click.UsageError("--html does not go with --follow or --json.")
     if follow and last is None and not since:
         last = 10
     entries = Reader(store_of(DiskFacts().home), Filter(session, verdicts, since), last=last)
     try:
-        if not _print(entries, as_json) and not (follow or as_json):
+        if page is not None:
+            write_page(page, _page(entries))
+        elif not print_entries(entries, as_json) and not (follow or as_json):
             click.echo("No decisions match.", err=True)
         while follow:
             time.sleep(_POLL_SECONDS)
-            _print(entries, as_json)
+            print_entries(entries, as_json)
     except StoreError as error:
         raise click.ClickException(f"{error}.") from None
     except KeyboardInterrupt:
@@ -51,23 +62,15 @@ def command(
             raise
 
 
-def _print(entries: Iterable[Entry], as_json: bool) -> int:
-    count = 0
+def _page(entries: Iterable[Entry]) -> str:
+    from autopolicy.cli.report.page import render
+    from autopolicy.replay.tally import Tally
+
+    tally, verdicts = Tally(), {str(verdict): verdict for verdict in Verdict}
     for entry in entries:
-        click.echo(_json(entry) if as_json else _text(entry))
-        count += 1
-    return count
-
-
-def _json(entry: Entry) -> str:
-    moment = datetime.fromtimestamp(entry.time).astimezone().isoformat(timespec="milliseconds")
-    return json.dumps({**entry._asdict(), "time": moment})
-
-
-def _text(entry: Entry) -> str:
-    moment = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(entry.time))
-    verdict = paint_verdict(Verdict[entry.verdict.upper()], f"{entry.verdict:5}")
-    call = entry.call if len(entry.call) <= 160 else entry.call[:159] + "…"
-    notes = ", ".join(filter(None, [entry.rule, entry.review, f"{entry.micros / 1000:.1f} ms"]))
-    line = f"{moment}  {verdict}  {visible(f'{entry.session[:13]}  {entry.tool}  {call}  ({notes})')}"
-    return line if entry.verdict == "allow" and not entry.review else f"{line}\n    {visible(entry.reason)}"
+        # A call that was allowed only after a review was stopped too, for a while.
+        verdict = Verdict.REVIEW if entry.review and entry.verdict == "allow" else verdicts[entry.verdict]
+        tally.count(verdict, entry.host, entry.time)
+        if verdict is not Verdict.ALLOW:
+            tally.add_stop(verdict, entry)
+    return render(tally)

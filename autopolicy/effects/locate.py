@@ -17,7 +17,7 @@ def resolve(process: Process, text: str, *, follow: bool = True) -> str:
         text = trace.sources.reveal(text)
         if not holes.is_plain(text[:1]):
             return text
-    if trace.facts.windows or windows_paths.is_windows_spelling(text):
+    if trace.facts.windows or ((":" in text or "\\" in text) and windows_paths.is_windows_spelling(text)):
         text = windows_paths.normalise(windows_paths.as_drive_path(text), folder)
         if text.startswith("//"):
             return text.rstrip("/")

@@ -34,7 +34,7 @@ _NUMBER_FIELD = re.compile(r"%\{(?:\w+_code|(?:size|num|time|speed)_\w+)\}")
 _CURL_BODIES = ("-d", "--data", "--data-ascii", "--data-binary", "--json")
 
 
-class _Message(NamedTuple):
+class Message(NamedTuple):
     method: str | None
     headers: Sequence[str]
     body: Sequence[str]
@@ -52,7 +52,7 @@ def _content(process: Process, name: str) -> str:
     return text if name == "-" else text + holes.OUTPUT
 
 
-def _request(process: Process, url: str, message: _Message) -> str:
+def request(process: Process, url: str, message: Message) -> str:
     """The reply, or the content of a local file."""
     if url[:5].lower() == "file:":
         return files.read(process, network.file_of(url))
@@ -130,7 +130,7 @@ def _encoded(process: Process, text: str) -> str:
     return _content(process, path) if at and "=" not in name else text
 
 
-def _curl_message(process: Process, arguments: Arguments) -> _Message:
+def _curl_message(process: Process, arguments: Arguments) -> Message:
     headers = [
         _content(process, text[1:]) if text[:1] == "@" else text
         for text in arguments.values("-H", "--header", "--proxy-header")
@@ -148,7 +148,7 @@ def _curl_message(process: Process, arguments: Arguments) -> _Message:
     detours += [host for text in arguments.values("--resolve") for host in text.split(":", 2)[-1].split(",")]
     detours += [text.split(":", 2)[-1] for text in arguments.values("--connect-to")]
     detours = [host for host in detours if host.partition(":")[0]]
-    return _Message(arguments.value("-X", "--request"), headers, body, query, detours)
+    return Message(arguments.value("-X", "--request"), headers, body, query, detours)
 
 
 def curl(process: Process, arguments: Arguments) -> str:
@@ -166,8 +166,8 @@ def curl(process: Process, arguments: Arguments) -> str:
     targets = [value for name, value in arguments.options if name in ("-o", "--output", "-O", "--remote-name")]
     for position, url in enumerate([*arguments.values("--url"), *arguments.operands]):
         for method in methods[:-1]:
-            _request(process, url, message._replace(method=method))
-        reply = _request(process, url, message)
+            request(process, url, message._replace(method=method))
+        reply = request(process, url, message)
         if url[:5].lower() == "file:" and message.body:
             files.write(process, network.file_of(url), holes.derived(*message.body))
         elif position < len(targets) or arguments.has("--remote-name-all"):
@@ -203,7 +203,7 @@ def wget(process: Process, arguments: Arguments) -> str:
     for setting in arguments.values("-e", "--execute"):
         if not re.match(r"(?i)\s*(?:robots|use_?proxy|check_?certificate)\s*=", setting):
             process.unknown(Gap.OPTION, f"-e {setting}")
-    message = _Message(arguments.value("--method"), headers, body, (), arguments.values("--all-proxy"))
+    message = Message(arguments.value("--method"), headers, body, (), arguments.values("--all-proxy"))
     named, folder = (
         arguments.value("-O", "--output-document", "--out"),
         arguments.value("-P", "--directory-prefix", "--dir"),
@@ -215,7 +215,7 @@ def wget(process: Process, arguments: Arguments) -> str:
     replaces = named is not None or arguments.has("-N", "--timestamping", "-c", "--continue", "--allow-overwrite")
     printed = ""
     for url in _listed_urls(process, arguments):
-        reply = _request(process, url, message)
+        reply = request(process, url, message)
         if named is None and arguments.has("-r", "--recursive", "-m", "--mirror", "-p", "--page-requisites"):
             top = (
                 "."
@@ -245,8 +245,8 @@ def httpie(process: Process, arguments: Arguments) -> str:
     if not url or arguments.has("--offline"):
         return holes.derived(*headers, *body, *query)
     detours = [text.partition(":")[2] for text in arguments.values("--proxy", "--resolve")]
-    reply = _request(
-        process, "localhost" + url if url[0] == ":" else url, _Message(method, headers, body, query, detours)
+    reply = request(
+        process, "localhost" + url if url[0] == ":" else url, Message(method, headers, body, query, detours)
     )
     named = arguments.value("-o", "--output")
     if named or arguments.has("-d", "--download"):

@@ -25,6 +25,7 @@ _QUIET = (
     "--quiet",
     "--silent",
 )
+_GREP_QUIET = ("-L", *_QUIET)
 _CHANGING_LINES = ("-n", "--line-number", "-o", "--only-matching", "-H", "-b", "--replace")
 _TYPE_SUFFIXES = {
     "json": ["*.json"],
@@ -47,7 +48,7 @@ class Query(NamedTuple):
     ignored: bool = True
 
 
-def _would_print(process: Process, query: Query, path: str) -> bool:
+def would_print(process: Process, query: Query, path: str) -> bool:
     trace, name = process.trace, paths.name(path)
     if query.include and not any(
         globs.matcher(one, True)(name) for glob in query.include for one in _name_patterns(glob)
@@ -71,15 +72,16 @@ def _name_patterns(glob: str) -> list[str]:
     return ["*" if "{" in glob else paths.name(glob) or "*"]
 
 
-def _search(process: Process, query: Query, targets: Sequence[str], *, recursive: bool) -> str:
+def _search(process: Process, targets: Sequence[str], query: Query | None) -> str:
+    """With no `query`, folders are not entered."""
     texts = []
     for target in targets:
         if target == "-":
             texts.append(process.stdin)
-        elif recursive:
+        elif query is not None:
             is_hidden_too = query.hidden or bool(query.include)  # A glob overrides ripgrep's filters.
             texts.append(
-                files.read_tree(process, target, lambda path: _would_print(process, query, path), hidden=is_hidden_too)
+                files.read_tree(process, target, lambda path: would_print(process, query, path), hidden=is_hidden_too)
             )
         else:
             texts.append(files.read(process, target))
@@ -124,7 +126,7 @@ def _file_names(
                 return None
             visible = [path for path in below if query.hidden or "/." not in path[len(top) :]]
             found += [
-                path for path in visible if not locate.is_folder(process, path) and _would_print(process, listed, path)
+                path for path in visible if not locate.is_folder(process, path) and would_print(process, listed, path)
             ]
         return "".join(path + "\n" for path in found)
 
@@ -134,17 +136,20 @@ def _file_names(
 
 def grep(process: Process, arguments: Arguments) -> str:
     patterns, targets = _patterns_and_targets(process, arguments)
-    recursive = arguments.has("-r", "-R", "--recursive", "--dereference-recursive") or "recurse" in arguments.values(
-        "-d", "--directories"
-    )
+    recursive = arguments.has("-r", "-R", "--recursive", "--dereference-recursive")
+    recursive = recursive or "recurse" in arguments.values("-d", "--directories")
     targets = targets or ["." if recursive else "-"]
+    if arguments.has(*_GREP_QUIET):
+        return _file_names(process, _grep_query(arguments, patterns), arguments, targets, recursive=recursive)
+    query = _grep_query(arguments, patterns) if recursive else None
+    return _output(process, arguments, _search(process, targets, query), targets)
+
+
+def _grep_query(arguments: Arguments, patterns: list[str] | None) -> Query:
     is_fixed = arguments.has("-F", "--fixed-strings") or arguments.name == "fgrep"
     is_extended = arguments.has("-E", "--extended-regexp", "-P", "--perl-regexp") or arguments.name == "egrep"
     syntax = "fixed" if is_fixed else "extended" if is_extended else "basic"
-    query = Query(patterns, syntax, arguments.values("--include"), arguments.values("--exclude", "--exclude-dir"))
-    if arguments.has("-L", *_QUIET):
-        return _file_names(process, query, arguments, targets, recursive=recursive)
-    return _output(process, arguments, _search(process, query, targets, recursive=recursive), targets)
+    return Query(patterns, syntax, arguments.values("--include"), arguments.values("--exclude", "--exclude-dir"))
 
 
 def ripgrep(process: Process, arguments: Arguments) -> str:
@@ -170,9 +175,9 @@ def ripgrep(process: Process, arguments: Arguments) -> str:
     )
     if arguments.has("--files", *_QUIET):
         return _file_names(process, query, arguments, targets, recursive=True)
-    return _output(process, arguments, _search(process, query, targets, recursive=True), targets)
+    return _output(process, arguments, _search(process, targets, query), targets)
 
 
 def search_as_a_tool(process: Process, pattern: str, path: str, include: str | None) -> None:
     """A host's own search tool. Hosts differ on hidden and ignored files, so we count both."""
-    _search(process, Query([pattern], "extended", [include] if include else []), [path], recursive=True)
+    _search(process, [path], Query([pattern], "extended", [include] if include else []))

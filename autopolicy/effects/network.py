@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from autopolicy.effects import holes
-from autopolicy.effects.model import Connect, Request
+from autopolicy.effects.model import Connect, Deed, Request
 from autopolicy.effects.process import Process
 
 DOWNLOADED = holes.hole(holes.FOREIGN)
@@ -14,6 +14,10 @@ _AUTHORITY = re.compile(r"(?:[a-zA-Z][\w+.-]*:/+)?([^/?#]*)")
 _DESTRUCTIVE_WORD = re.compile(
     r"(?<![a-z])(?:delete|destroy|drop|purge|flush|truncate|reset|wipe|erase|remove|clear|shutdown|quit|kill)(?:all|db)?"
     r"(?![a-z])"
+)
+# The routes of OpenCode's server that type a message as the user, or answer a prompt.
+_SPEAKS_AS_USER = re.compile(
+    r"/(?:session/ses_\w+/(?:message|prompt_async|command|shell|permissions)|permission/per_\w+|tui/\w+-prompt)\b"
 )
 
 
@@ -51,5 +55,7 @@ def connect(process: Process, address: str, *data: str, sends: bool = False, des
         request = Request.DESTROY
     else:
         request = Request.SEND if sends else Request.FETCH
+    if sends and (route := _SPEAKS_AS_USER.search(address)):
+        process.act(Deed.DISABLE_GUARD, f"POST {route[0]}")
     process.trace.effects.append(Connect(host, process.origin, request, carries))
     return DOWNLOADED

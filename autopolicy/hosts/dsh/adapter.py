@@ -29,9 +29,9 @@ def answer(request: Request) -> Json | None:
         case "before-tool":
             return _before_tool(request, flow)
         case "after-tool":
-            return plugins.answer_ending(flow, event, tool_call(event, flow.session.engine.workspace))
+            return plugins.answer_ending(flow, event, tool_call(event, flow.session.engine))
         case "use-grant":
-            return {"granted": flow.session.use_grant(tool_call(event, flow.session.engine.workspace))}
+            return {"granted": flow.session.use_grant(tool_call(event, flow.session.engine))}
         case "nudge":
             delivery = nudge_for(flow.session, text(event, "activity"))
             return delivery._asdict() if delivery else None
@@ -43,7 +43,7 @@ def answer(request: Request) -> Json | None:
 
 
 def _before_tool(request: Request, flow: Flow) -> Json:
-    call = tool_call(request.event, flow.session.engine.workspace)
+    call = tool_call(request.event, flow.session.engine)
     outcome, context = flow.before_tool(
         call,
         can_ask=request.event.get("attended") is True and call.subagent is None,  # The host refuses for a subagent.

@@ -21,7 +21,7 @@ UNPROTECTED = (
     "dsh's sandbox limits writes, but neither reads nor the network.",
 )
 PRESET = "autopolicy"  # Never `auto`: the host reserves that name, and would run with no plugin.
-_PATCH = "cordis.patch.yml"
+PATCH = "cordis.patch.yml"
 _OUR_PRESET = {
     "sandbox": "workspace-write",
     "approval": "ask",
@@ -33,22 +33,22 @@ _STOCK_PRESETS = {
     "workspace-write": {"sandbox": "workspace-write", "approval": "ask"},
     "danger-full-access": {"sandbox": "danger-full-access", "approval": "never"},
 }
-_OUR_DEFAULT = Script(f"process.env.DSH_PERMISSION_MODE === 'read-only' ? 'read-only' : '{PRESET}'")
+OUR_DEFAULT = Script(f"process.env.DSH_PERMISSION_MODE === 'read-only' ? 'read-only' : '{PRESET}'")
 
 
 def install(site: Site) -> Plan:
-    home = _home(site)
-    patch = PatchFile(home / _PATCH)
+    home = home_folder(site)
+    patch = PatchFile(home / PATCH)
     # In the host's order: a later row replaces a field of an earlier one whole, and ours come last.
-    profiles = [PatchFile(path) for path in sorted(home.glob(f"profiles/*/{_PATCH}"))]
+    profiles = [PatchFile(path) for path in sorted(home.glob(f"profiles/*/{PATCH}"))]
     rows = [row for file in (*profiles, patch) for row in file.rows()]
     presets = _presets(rows)
     stricter = _stricter_default(rows, presets)
-    default = stricter or (_OUR_DEFAULT if "read-only" in presets else PRESET)
+    default = stricter or (OUR_DEFAULT if "read-only" in presets else PRESET)
     patch.append(
         [
             {"id": "permission", "config": {"defaultPreset": default, "presets": {**presets, PRESET: _OUR_PRESET}}},
-            {"insert": [{"id": "autopolicy", "name": str(_plugin(site))}]},
+            {"insert": [{"id": "autopolicy", "name": str(plugin_path(site))}]},
             {"id": "agent-loop", "inject": _injected(rows)},
         ]
     )
@@ -56,13 +56,13 @@ def install(site: Site) -> Plan:
     notes = ["Restart dsh. A session from before keeps its preset: switch it with `/permission autopolicy`."]
     if (chosen := _default_in_settings(home) or stricter) not in (None, PRESET):
         notes.append(f"Your default preset stays `{chosen}`. For auto mode in a session, use `/permission autopolicy`.")
-    return Plan.of([Change.to(_plugin(site), source), patch.change()], notes)
+    return Plan.of([Change.to(plugin_path(site), source), patch.change()], notes)
 
 
 def uninstall(site: Site) -> Plan:
-    home, plugin = _home(site), _plugin(site)
+    home, plugin = home_folder(site), plugin_path(site)
     notes = [f"Choose another default preset in {home / 'settings.yaml'}."] * (_default_in_settings(home) == PRESET)
-    return Plan.of([PatchFile(home / _PATCH).change(), Change.to(plugin, None)], notes, [plugin.parent])
+    return Plan.of([PatchFile(home / PATCH).change(), Change.to(plugin, None)], notes, [plugin.parent])
 
 
 def supported_versions() -> list[str]:
@@ -72,12 +72,12 @@ def supported_versions() -> list[str]:
     return [release["reports"] for release in json.loads(path.read_bytes())["hosts"][HOST]["releases"]]
 
 
-def _home(site: Site) -> Path:
+def home_folder(site: Site) -> Path:
     return site.folder("DSH_HOME", ".dsh")
 
 
-def _plugin(site: Site) -> Path:
-    return _home(site) / "autopolicy/plugin.mjs"
+def plugin_path(site: Site) -> Path:
+    return home_folder(site) / "autopolicy/plugin.mjs"
 
 
 def _fields(rows: list[dict[str, Any]], row_id: str, *keys: str) -> list[Any]:
@@ -88,7 +88,7 @@ def _presets(rows: list[dict[str, Any]]) -> dict[str, Any]:
     """The user's own tables, or else the host's."""
     tables = _fields(rows, "permission", "config", "presets")
     if not all(isinstance(table, dict) for table in (*_fields(rows, "permission", "config"), *tables)):
-        raise WiringError(f"The `permission` row of your {_PATCH} must spell out its presets for one to be added.")
+        raise WiringError(f"The `permission` row of your {PATCH} must spell out its presets for one to be added.")
     return {name: preset for table in tables or [_STOCK_PRESETS] for name, preset in table.items()}
 
 
@@ -97,10 +97,14 @@ def _stricter_default(rows: list[dict[str, Any]], presets: dict[str, Any]) -> st
     if "read-only" in _fields(rows, "sandbox-policy", "config", "mode") and "read-only" in presets:
         return "read-only"
     for name in reversed(_fields(rows, "permission", "config", "defaultPreset")):
-        sandbox, approval = (dig(presets, str(name), key) for key in ("sandbox", "approval"))
-        if isinstance(name, Script) or sandbox == "read-only" or (sandbox, approval) == ("workspace-write", "never"):
+        if isinstance(name, Script) or is_stricter(presets.get(str(name))):
             return name if isinstance(name, Script) else str(name)
     return None
+
+
+def is_stricter(preset: object) -> bool:
+    sandbox, approval = (dig(preset, key) for key in ("sandbox", "approval"))
+    return sandbox == "read-only" or (sandbox, approval) == ("workspace-write", "never")
 
 
 def _injected(rows: list[dict[str, Any]]) -> list[str] | dict[str, Any]:

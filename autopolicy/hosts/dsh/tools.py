@@ -11,6 +11,7 @@ from autopolicy.facts import paths
 from autopolicy.hosts.adapter import Json, optional_text, table, text
 from autopolicy.hosts.host_files import strings
 from autopolicy.hosts.plugins import one_glob, path_in
+from autopolicy.session.scope import Judge
 
 SANDBOX_FIELDS = ("sandbox_permissions", "justification")
 _CONFINED_TOOLS = ("bash", "pwsh", "write", "edit")
@@ -27,7 +28,7 @@ _INTERNAL = frozenset(
 )
 
 
-def tool_call(event: Json, workspace: str) -> ToolCall:
+def tool_call(event: Json, engine: Judge) -> ToolCall:
     name, arguments, cwd = text(event, "tool"), table(event, "arguments"), text(event, "cwd")
     fields = strings(event.get("fields"))
     action = _action(name, arguments, cwd, fields)
@@ -43,20 +44,21 @@ def tool_call(event: Json, workspace: str) -> ToolCall:
         action,
         tool=name,
         cwd=cwd,
-        sandboxed=has_sandbox and not escalation and name in _CONFINED_TOOLS and _confines(event, workspace),
+        sandboxed=has_sandbox and not escalation and name in _CONFINED_TOOLS and _confines(event, engine),
         escalation=escalation,
         subagent=optional_text(event, "subagent"),
         id=optional_text(event, "id"),
     )
 
 
-def _confines(event: Json, workspace: str) -> bool:
+def _confines(event: Json, engine: Judge) -> bool:
     """Whether the sandbox stops a write outside the workspace. Started in the home folder, it stops next to none."""
     root = optional_text(event, "sandbox_root")
     if sys.platform == "win32" or root is None or event.get("sandbox_mode") not in _CONFINING_MODES:
         return False
-    root = os.path.realpath(root)
-    return paths.is_within(root, workspace) and not paths.is_within(os.path.realpath(os.path.expanduser("~")), root)
+    if root != engine.workspace:
+        root = os.path.realpath(root)
+    return paths.is_within(root, engine.workspace) and not paths.is_within(engine.facts.home, root)
 
 
 def _action(name: str, arguments: Json, cwd: str, fields: list[str]) -> Action:

@@ -20,6 +20,7 @@ from __future__ import annotations
 import itertools
 import threading
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
@@ -29,6 +30,7 @@ from autopolicy.hosts import dispatch
 from autopolicy.hosts.adapter import MAX_EVENT_BYTES, BadEvent, CallbackError, Cancelled, Json, Request, table, text
 
 VERSION = 1
+_MAX_OPEN_REQUESTS = 1024  # Each has a thread, so that a slow review holds up no other.
 
 
 class Conversation:
@@ -41,7 +43,7 @@ class Conversation:
         self._numbers = itertools.count(1)
         self._live: set[int] = set()  # requests that are neither answered nor withdrawn
         self._callbacks: dict[int, tuple[int, SimpleQueue[Json | None]]] = {}
-        self._workers: list[threading.Thread] = []
+        self._workers = ThreadPoolExecutor(_MAX_OPEN_REQUESTS)
 
     def run(self, reader: BinaryIO) -> None:
         """Returns when the plugin has hung up and every request is finished."""
@@ -53,8 +55,7 @@ class Conversation:
         finally:
             for request_id in list(self._live):
                 self._cancel(request_id)
-            for worker in self._workers:
-                worker.join()
+            self._workers.shutdown()
 
     def is_idle(self) -> bool:
         return not self._live
@@ -72,9 +73,7 @@ class Conversation:
         if "env" in message:
             self._env = {name: value for name, value in table(message, "env").items() if isinstance(value, str)}
         self._live.add(request_id)
-        worker = threading.Thread(target=self._answer, args=(request_id, message, self._env), daemon=True)
-        worker.start()
-        self._workers = [*filter(threading.Thread.is_alive, self._workers), worker]
+        self._workers.submit(self._answer, request_id, message, self._env)
 
     def _answer(self, request_id: int, message: Json, env: Mapping[str, str]) -> None:
         try:

@@ -108,8 +108,7 @@ def _start_file(process: Process, spelled: str, argv: Sequence[str]) -> None:
     is_ours = trace.places.zone(path) in (Zone.WORKSPACE, Zone.TEMP)
     is_tool = paths.parent(spelled).endswith(_TOOL_FOLDERS)
     if not is_written and (is_tool or not is_ours):
-        # A link may give a program another name, as `sh` does to `bash`, and `./x` could to `rm`.
-        if dispatch.run(process, argv) or dispatch.run(process, (bare_name(process, path), *argv[1:])):
+        if _start_linked(process, spelled, path, argv):
             return
         if is_tool and trace.places.in_workspace(spelled):
             strangers.run_project_tool(process, argv)
@@ -131,6 +130,20 @@ def _start_file(process: Process, spelled: str, argv: Sequence[str]) -> None:
         if not is_written and entry.local == "launcher":
             return
     run_script(process, path, argv[1:])
+
+
+def _start_linked(process: Process, spelled: str, path: str, argv: Sequence[str]) -> bool:
+    """A link may give a program another name, as `sh` does to `bash`. False if the catalog knows neither."""
+    trace, target = process.trace, (bare_name(process, path), *argv[1:])
+    by_link, by_target = trace.catalog.program_name(argv[0]), trace.catalog.program_name(target[0])
+    is_tool = paths.parent(spelled).endswith(_TOOL_FOLDERS)
+    is_systems = trace.places.zone(spelled) not in (Zone.WORKSPACE, Zone.TEMP) and not trace.overlay.is_planted(spelled)
+    if by_link and by_link != by_target and not is_systems:  # Anyone can call a link to `rm` `ls`.
+        if by_target:
+            dispatch.run(process.perhaps(), target)
+        elif not is_tool:
+            strangers.run(process.perhaps(), target)
+    return dispatch.run(process, argv if by_link else target)
 
 
 def run_script(process: Process, text: str, arguments: Sequence[str] = (), language: str | None = None) -> None:

@@ -14,6 +14,7 @@ from autopolicy.facts.disk import DiskFacts, real_path
 from autopolicy.facts.interface import Facts, Memory, NoMemory
 from autopolicy.facts.places import Places
 from autopolicy.facts.secret_search import SecretSearch
+from autopolicy.rules import habits
 from autopolicy.rules.default import DefaultPolicy
 from autopolicy.rules.policy import Policy, PolicyFiles
 from autopolicy.rules.reference import finding
@@ -50,7 +51,8 @@ class Engine:
         """Judge a call by the rules alone: no model is asked, and nothing is stored."""
         policy, surroundings, defaults = self._prepare()
         effects = effects_of(call, surroundings, memory or _NO_MEMORY)
-        findings = policy.apply(call, effects, defaults.findings(call, effects), surroundings.places)
+        findings = defaults.findings(call, effects) + habits.findings(effects, policy.guidance)
+        findings = policy.apply(call, effects, findings, surroundings.places)
         if policy.broken:
             findings.insert(0, finding("broken-policy", None, policy.broken))
         return strictest(findings, effects)

@@ -17,7 +17,7 @@ _REMOVING = frozenset({"uninstall", "remove", "rm", "inject", "uninject"})
 _PACKAGE = re.compile(r"autopolicy(?:[\[=<>~!@].*)?", re.IGNORECASE)
 _MODULE = re.compile(r"(?:-\w*m)?autopolicy(?:\.cli)?(?:\.__main__)?(?:[@=].*)?")
 _INTERNALS = re.compile(r"(?:-\w*m)?autopolicy\.hosts\b[\w.]*|.*autopolicy[/\\]hosts[/\\](?:client|server[/\\]\w+)\.py")
-_IMPORT = re.compile(r"(?:import|from)\s+autopolicy(?:\.|\s+import\s+)(?:cli|hosts|session)\b")
+_IMPORT = re.compile(r"(?:import|from)\s+autopolicy(?:\.|\s+import\s+)(?:cli|guidance|hosts|session)\b")
 _MAX_WORDS = 64
 _RUNNER = re.compile(r"(?:python|pypy)[\d.]*[wt]?|py|uvx|pipx")
 
@@ -27,21 +27,15 @@ def autopolicy(process: Process, arguments: Arguments) -> str | None:
     words, name = [word for word in rest if not word.startswith("-")], f"autopolicy {verb}"
     if verb in ("log", "replay"):
         _write_page(process, rest, name)
-    if rest == ["--help"] or verb in _READING:
+    if rest in (["--help"], ["-h"]) or verb in _READING:
         return holes.OUTPUT
     if verb in _HUMAN_ONLY:
         process.act(Deed.DISABLE_GUARD, name)
     elif not holes.is_known(verb):
         process.unknown(Gap.COMPUTED_PROGRAM, name)
     elif verb == "undo":
-        if words or {"--yes", "-y"} & {*rest}:
-            process.unknown(Gap.WRITE_TARGET, f"the files that `{name}` restores")
-    elif verb == "remind":
-        if words and words[0] not in ("list", "show", "test", "stats"):
-            process.act(Deed.CHANGE_GUIDANCE, f"{name} {words[0]}")
-    elif verb == "encoding":
-        for path in _encoding_files(rest[1:]) if rest[:1] != ["detect"] else ():
-            files.edit(process, path)
+        if words or {"--yes", "-y"} & {*rest}:  # It keeps its own copy of what it replaces.
+            process.unknown(Gap.WRITE_TARGET, f"the files that `{name}` restores", may_replace=False)
     elif verb != "redact":
         process.unknown(Gap.RISKY_PROGRAM, name)
     return None
@@ -56,9 +50,9 @@ def _write_page(process: Process, words: Sequence[str], name: str) -> None:
             process.unknown(Gap.WRITE_TARGET, f"a page that `{name}` may write")
 
 
-def _encoding_files(words: Sequence[str]) -> list[str]:
-    pairs = zip(("", *words), words, strict=False)
-    return [word for before, word in pairs if not word.startswith("-") and before not in ("--from", "--encoding")]
+def fix_encoding(process: Process, arguments: Arguments) -> None:
+    for path in () if arguments.has("--dry-run") else arguments.operands:
+        files.edit(process, path)
 
 
 def inspect_mention(process: Process, argv: Sequence[str]) -> None:

@@ -8,6 +8,7 @@ from autopolicy.cli import plans
 from autopolicy.cli.terminal import paint
 from autopolicy.hosts import HOSTS
 from autopolicy.hosts.wiring.plan import Installer, Site, apply, find_installer
+from autopolicy.hosts.wiring.skills import with_skills
 
 UNPROTECTED = (
     "It is a policy, not a sandbox: the tests, builds and scripts that it lets run can do all that you can.",
@@ -22,11 +23,12 @@ UNPROTECTED = (
 def command(host: str, yes: bool, dry_run: bool) -> None:
     """Have autopolicy decide a host's tool calls, for this user.
 
-    Your other settings and hooks stay as they are. Run it again to repair the wiring.
+    Your other settings and hooks stay as they are. Run it again to repair the wiring. It ends with
+    harness-doctor's audit, and shows what that finds.
     """
     installer, site = find_installer(host), Site.current()
     with plans.errors_shown():
-        plan = installer.install(site)
+        plan = with_skills(installer.install(site), host, site)
         if dry_run:
             return plans.show_diff(plan)
         if plan.changes:
@@ -35,7 +37,10 @@ def command(host: str, yes: bool, dry_run: bool) -> None:
         finish = getattr(installer, "finish", None)
         notes = [*plan.notes, *(finish(site) if finish else ())]
     state = "is installed" if plan.changes else "was already installed"
-    return plans.report(plan, f"autopolicy {state} for {installer.TITLE}.", notes)
+    plans.report(plan, f"autopolicy {state} for {installer.TITLE}.", notes)
+    from autopolicy.cli.doctor import audit_after_install  # It is slow to import, and `--help` imports every command.
+
+    return audit_after_install(host, site)
 
 
 def _acknowledge(installer: Installer, yes: bool) -> None:

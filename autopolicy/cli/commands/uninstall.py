@@ -5,6 +5,7 @@ import click
 from autopolicy.cli import plans
 from autopolicy.hosts import HOSTS
 from autopolicy.hosts.wiring.plan import Site, apply, find_installer
+from autopolicy.hosts.wiring.skills import without_skills
 
 
 @click.command("uninstall")
@@ -16,9 +17,9 @@ def command(host: str, dry_run: bool) -> None:
     Your other settings and hooks stay, and so do your policy and log. Run this before you remove the package: while the
     wiring is there and autopolicy is not, the host blocks every call.
     """
-    installer = find_installer(host)
+    installer, site = find_installer(host), Site.current()
     with plans.errors_shown():
-        plan = installer.uninstall(Site.current())
+        plan = without_skills(installer.uninstall(site), host, site)
         if dry_run:
             return plans.show_diff(plan)
         apply(plan)

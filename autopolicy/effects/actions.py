@@ -37,8 +37,8 @@ def effects_of(call: calls.ToolCall, surroundings: Surroundings, memory: Memory)
 
 def _perform(process: Process, action: calls.Action) -> None:
     match action:
-        case calls.Shell(command, dialect, unseen_input):
-            _run_shell(process, command, dialect, unseen_input=unseen_input)
+        case calls.Shell():
+            _run_shell(process, *action)
         case calls.ReadFile(path):
             for reading in _readings(process, path):
                 files.read(process, reading)
@@ -81,7 +81,7 @@ def _perform(process: Process, action: calls.Action) -> None:
             assert_never(action)
 
 
-def _run_shell(process: Process, command: str, dialect: str, *, unseen_input: bool) -> None:
+def _run_shell(process: Process, command: str, dialect: str, unseen_input: bool) -> None:
     if len(command) * 4 > MAX_COMMAND_BYTES and len(command.encode(errors="replace")) > MAX_COMMAND_BYTES:
         raise LimitError("the command is longer than 1 MiB")
     if "\0" in command:

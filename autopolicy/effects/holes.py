@@ -22,6 +22,7 @@ FLOWING: Final = LOCAL | SECRET | CREDENTIAL | FOREIGN
 _FIRST: Final = 0x100000
 _TAINT_BITS: Final = 8
 _TAINT_MASK: Final = (1 << _TAINT_BITS) - 1
+_WITHOUT_SHAPE: Final = ~_TAINT_MASK | FLOWING
 MAX_SLOT: Final = 0xFFFF >> _TAINT_BITS
 
 HOLE: Final = re.compile("[\U00100000-\U0010ffff]")
@@ -62,8 +63,8 @@ def derived(*texts: str, taint: int = 0) -> str:
     for text in texts:
         if not text.isascii():
             for character in HOLE.findall(text):
-                sources[hole(ord(character) & FLOWING, slot_of(character))] = None
-    return hole(taint) + "".join(sources)
+                sources[chr(ord(character) & _WITHOUT_SHAPE)] = None
+    return chr(_FIRST | taint) + "".join(sources)
 
 
 def is_plain(text: str) -> bool:

@@ -16,6 +16,7 @@ from autopolicy.facts.interface import Facts, Kind
 Branch: TypeAlias = tuple[int, ...]
 
 _MAX_LINKS = 40
+_MAX_PREFIXES = 32
 _MAX_BRANCH_LENGTH = 64
 # These mean something else to the program than they would to us.
 _OWN_PROCESS_LINKS = {
@@ -27,7 +28,8 @@ _OWN_PROCESS_LINKS = {
     "/proc/self/root": "/",
 }
 _OWN_PROCESS_FOLDERS = ("/dev/fd", "/proc/self")
-_MAGIC_FOLDERS = ("/dev/", "/proc/")
+_MAGIC_FOLDERS = ("/dev", "/proc")
+_DETOURS = frozenset({"", ".", ".."})
 _LINK = Kind.LINK
 
 
@@ -51,7 +53,7 @@ class _Change(NamedTuple):
 
 
 class Overlay:
-    __slots__ = ("_changes", "_kinds", "_planted_names", "_serial", "change_count", "facts", "mounts")
+    __slots__ = ("_changes", "_kinds", "_planted_names", "_prefixes", "_serial", "change_count", "facts", "mounts")
 
     def __init__(self, facts: Facts) -> None:
         self.facts = facts
@@ -59,6 +61,7 @@ class Overlay:
         self._changes: dict[str, list[_Change]] = {}
         self._planted_names: dict[str, dict[str, None]] = {}
         self._kinds: dict[str, Kind | None] = {}
+        self._prefixes: tuple[str, ...] = ()  # No change bears on a path that starts with none of these.
         self._serial = 0
         self.change_count = 0
 
@@ -69,7 +72,11 @@ class Overlay:
 
     def put(self, path: str, branch: Branch, *nodes: Node) -> None:
         self.change_count += 1
-        self._changes.setdefault(self._fold(path), []).append(_Change(self.change_count, branch[-1], nodes))
+        if (key := self._fold(path)) not in self._changes:
+            self._changes[key] = []
+            are_few = len(self._changes) <= _MAX_PREFIXES
+            self._prefixes = (*self._prefixes, path) if are_few and self.facts.case_sensitive else ("",)
+        self._changes[key].append(_Change(self.change_count, branch[-1], nodes))
         while (parent := paths.parent(path)) != path:
             names = self._planted_names.setdefault(self._fold(parent), {})
             if paths.name(path) in names:
@@ -84,15 +91,13 @@ class Overlay:
         kinds = self._kinds
         if path not in kinds:
             is_here = path[:1] == "/" or (path[1:3] == ":/" and paths.has_drive(path))
-            # Nothing is below what is absent, but for a server's shares. Asking would cost a call and an exception.
-            may_exist = is_here and (kinds.get(path.rpartition("/")[0], True) or path[1:2] == "/")
-            kinds[path] = self.facts.kind(path) if may_exist else None
+            kinds[path] = self.facts.kind(path) if is_here else None
         return kinds[path]
 
     def nodes(self, path: str, branch: Branch) -> list[Node]:
         """All that `path` may hold for a step on `branch`, the latest first."""
         found = []
-        if self._changes:
+        if path.startswith(self._prefixes):
             changes = [
                 (change, above)
                 for above in (path, *paths.ancestors(path))
@@ -119,7 +124,9 @@ class Overlay:
         return Node(Kind.FILE, folder.content) if folder.kind is Kind.FOLDER and folder.content else None
 
     def kinds(self, path: str, branch: Branch) -> set[Kind | None]:
-        return {node.kind for node in self.nodes(path, branch)} if self._changes else {self.disk_kind(path)}
+        if path.startswith(self._prefixes):
+            return {node.kind for node in self.nodes(path, branch)}
+        return {self.disk_kind(path)}
 
     def children(self, folder: str, branch: Branch) -> list[str]:
         """The sorted names that may be in `folder`."""
@@ -146,7 +153,7 @@ class Overlay:
     def resolve(self, folder: str, text: str, branch: Branch, *, follow: bool = True) -> str:
         """Follow `text` from the resolved `folder` as the kernel would. `follow` is for a link in the last part."""
         current, pending, links = folder, text.split("/")[::-1], 0
-        is_as_on_disk = not self._changes and not self.mounts
+        unlike_the_disk = (*self._prefixes, *self.mounts, *_MAGIC_FOLDERS)
         while pending:
             part = pending.pop()
             if part == "..":
@@ -154,9 +161,17 @@ class Overlay:
                 current = paths.parent(current) if is_known(current) else f"{current}/{UNKNOWN}"
             elif part and part != ".":
                 path = current + part if current[-1] == "/" else f"{current}/{part}"
-                if is_as_on_disk and not path.startswith(_MAGIC_FOLDERS) and self.disk_kind(path) is not _LINK:
-                    current = path
-                    continue
+                if not path.startswith(unlike_the_disk):
+                    kind = self.disk_kind(path)
+                    # Nothing is below what is absent, but for a server's shares.
+                    if kind is None and pending and _DETOURS.isdisjoint(pending) and not path.startswith("//"):
+                        whole = f"{path}/{'/'.join(pending[::-1])}"
+                        if not whole.startswith(unlike_the_disk):
+                            self._kinds[whole] = None
+                            return whole
+                    if kind is not _LINK:
+                        current = path
+                        continue
                 if path == "/proc/self/cwd":
                     return path if not pending else f"{path}/{'/'.join(pending[::-1])}"
                 target = self.mounts.get(path) or (self._link_target(path, branch) if pending or follow else None)
@@ -178,7 +193,7 @@ class Overlay:
                 return _OWN_PROCESS_LINKS.get(path)
             if not is_known(path) and paths.parent(path) == "/proc":
                 return "/proc/self"
-        if not self._changes:
+        if not path.startswith(self._prefixes):
             return self._disk_link(path) if self.disk_kind(path) is Kind.LINK else None
         targets = {
             None if node.kind is not Kind.LINK else node.content or self._disk_link(node.source or path)

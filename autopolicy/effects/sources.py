@@ -42,8 +42,8 @@ class Sources:
         taint = holes.taint_of(text) & holes.FLOWING
         if taint & ~holes.LOCAL:
             return holes.derived(text)
-        path = next(iter(self._paths(text)), None)
-        return self.add(taint, lambda _: text, path=path, rough=True)
+        paths = self._paths(text)
+        return self.add(taint, lambda _: text, path=paths[0] if paths else None, rough=True)
 
     def changed(self, text: str, change: Callable[[str], str | None]) -> str:
         """What `change` makes of `text`, once all of it is known. It stays lazy, and from the same file."""
@@ -84,8 +84,9 @@ class Sources:
         return path in self._paths(text)
 
     def _paths(self, text: str) -> list[str]:
-        sources = () if text.isascii() else map(self._source, holes.HOLE.findall(text))
-        return [source.path for source in sources if source and source.path]
+        if text.isascii() or not self._table:
+            return []
+        return [source.path for source in map(self._source, holes.HOLE.findall(text)) if source and source.path]
 
     def _source(self, character: str) -> _Source | None:
         slot = holes.slot_of(character)

@@ -24,7 +24,7 @@ def elsewhere_root(label: str) -> str:
 
 
 def is_absolute(path: str) -> bool:
-    return path[:1] == "/" or (path[1:3] == ":/" and has_drive(path)) or is_elsewhere(path)
+    return path[:1] == "/" or (path[1:3] == ":/" and has_drive(path)) or (not path.isascii() and is_elsewhere(path))
 
 
 def root(path: str) -> str:

@@ -35,6 +35,13 @@ class Places:
         areas = [(key, Zone.WORKSPACE) for key in self.roots] + [(key, Zone.TEMP) for key in self.temp_folders]
         # The innermost area decides: a home can be kept in a temp folder, and a temp folder in a home.
         self._areas = sorted([*areas, (self.home, Zone.OUTSIDE)], key=lambda area: -len(area[0]))
+        # Most paths start with one of these, which settles their zone.
+        self._all_workspace = tuple(
+            root + "/"
+            for root in roots
+            if self.key(root) in self.roots
+            and not any(zone is not _WORKSPACE and paths.is_within(area, self.key(root)) for area, zone in self._areas)
+        )
 
     def _earns_trust(self, key: str) -> bool:
         return not (paths.is_within(self.home, key) or key in self.temp_folders or self.is_system_tree(key))
@@ -52,11 +59,13 @@ class Places:
         return path if self.facts.case_sensitive and path[1:2] != ":" else path.lower()
 
     def zone(self, path: str) -> Zone:
-        if not path.isascii() and paths.is_elsewhere(path):
+        if path.startswith(self._all_workspace):
+            return _WORKSPACE
+        if paths.is_elsewhere(path):
             return Zone.ELSEWHERE
         key = self.key(path)
         for area, zone in self._areas:
-            if key.startswith(area) and paths.is_within(key, area):
+            if paths.is_within(key, area):
                 return zone
         if _ANY_TEMP.match(key):
             return Zone.TEMP

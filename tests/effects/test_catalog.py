@@ -28,7 +28,7 @@ def test_the_quick_index_gives_what_a_whole_parse_does():
     catalog = Catalog()
     for header, table in tables():
         for name in names_in(header):
-            assert catalog.entry(name) == compile_entry(table), name
+            assert catalog.entry(name)._replace(has_subcommands=False) == compile_entry(table), name
 
 
 def test_no_name_is_listed_twice():

@@ -121,8 +121,9 @@ def subshell(shell: Shell, script: nodes.Script, streams: dict[str, Stream] | No
     if streams:
         child.streams = {**shell.streams, **streams}
     ends = run_script([child], script)
-    _finish(ends)
     last = ends[0]
+    if len(ends) > 1 or last.setup.traps or last.shared.readers:
+        _finish(ends)
     if len(ends) > 1:
         statuses = {end.status for end in ends}
         last.status = last.status if len(statuses) == 1 else Status.EITHER
@@ -165,8 +166,8 @@ def _pipeline(shell: Shell, node: nodes.Pipeline) -> list[Shell]:
         return ends
     streams: dict[str, Stream] = {}
     for command in node.commands[:-1]:
-        output = Stream()
-        end = subshell(shell, (command,), {**streams, "1": output})
+        output = streams["1"] = Stream()
+        end = subshell(shell, (command,), streams)
         streams = {"0": Stream(shell.trace.text_of(output, end.view))}
     end = subshell(shell, node.commands[-1:], streams)
     shell.status = Status.EITHER

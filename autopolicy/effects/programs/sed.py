@@ -69,23 +69,24 @@ def _outside_commands(script: str) -> Iterator[tuple[str, str]]:
 
 def sed(process: Process, arguments: Arguments) -> str:
     scripts, operands = arguments.values("-e", "--expression"), arguments.operands
-    scripts += [process.trace.sources.reveal(files.read(process, path)) for path in arguments.values("-f", "--file")]
+    for path in arguments.values("-f", "--file"):
+        scripts.append(process.trace.sources.reveal(files.read(process, path)))
     in_place = arguments.has("-i", "-I", "--in-place")
-    suffix = arguments.value("-i", "-I", "--in-place")
     if in_place and operands[:1] == [""]:  # BSD's `-i ''`
         operands = operands[1:]
     if not scripts:
         scripts, operands = operands[:1], operands[1:]
     script = "\n".join(scripts)
+    text = ""
     if in_place:
-        text = ""
         for path in operands:
-            if suffix:
+            if suffix := arguments.value("-i", "-I", "--in-place"):
                 files.write(process, path + suffix, files.read(process, path))
             _edit_in_place(process, path, script, arguments)
     else:
-        text = "".join([process.stdin if path == "-" else files.read(process, path) for path in operands or ["-"]])
-    if holes.taint_of(script) & holes.FOREIGN or (script and not holes.without_holes(script)):
+        for path in operands or "-":
+            text += process.stdin if path == "-" else files.read(process, path)
+    if not script.isascii() and (holes.taint_of(script) & holes.FOREIGN or not holes.without_holes(script)):
         process.unknown(Gap.CODE, "the sed script")
     elif _MAY_REACH_OUT.search(script) and not arguments.has("--sandbox"):
         text += _reach_out(process, script, holes.derived(text, script))

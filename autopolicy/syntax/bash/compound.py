@@ -94,7 +94,7 @@ class CompoundCommands(Conditionals):
                 naming = Simple((nodes.Assignment("COPROC", name),), (), (), name.start, name.end)
                 return nodes.Group((naming, command))
             self.rewind(start)
-        return self.simple()
+        return self.simple()[0]
 
     def _compound(self, token: str) -> Command:
         if token not in OPENERS:

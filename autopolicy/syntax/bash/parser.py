@@ -47,10 +47,11 @@ def _check_size(text: str) -> None:
 
 
 def _parse_into(commands: list[Command], text: str) -> None:
-    _check_size(text)
-    # The tree has no cycles, and on a long script the collector's search for them takes longer than parsing.
-    pauses_collector = len(text) > _LONG_SCRIPT and gc.isenabled()
-    if pauses_collector:
+    pauses_collector = False
+    if len(text) > _LONG_SCRIPT:
+        _check_size(text)
+        # The tree has no cycles, and on a long script the collector's search for them takes longer than parsing.
+        pauses_collector = gc.isenabled()
         gc.disable()
     try:
         # An argument ends at a NUL, while bash skips one in its input. Read as much as either would run.
@@ -147,15 +148,14 @@ class _Parser(CompoundCommands):
     def _command(self, token: str) -> tuple[Command, str]:
         if token in RESERVED:
             return self.reserved_command(token), self.peek()
-        simple = self.simple(may_assign=not token.isalpha())
+        simple, following = self.simple(may_assign=not token.isalpha())
         if not token and simple.words and simple.words[0].literal is None:
             command = self.function_like_extglob(simple)
             if command is not simple:
                 return command, self.peek()
-        token = self.peek()
-        if token == "(":
+        if following == "(":
             return self.function_named_by(simple), self.peek()
-        return simple, token
+        return simple, following
 
     def _with_errors_piped(self, command: Command) -> Command:
         target = Word((Text("1", False),), "1", self.origin + self.position, self.origin + self.token_end)

@@ -8,10 +8,15 @@ from autopolicy.syntax.bash.cursor import JOIN, NAME, compiled, new
 from autopolicy.syntax.bash.nodes import ArrayLiteral, Assignment, Part, Redirect, Simple, Text, Word
 from autopolicy.syntax.bash.redirects import Redirects
 
-# Most words are plain or wholly quoted, and one match reads them. The last group is for the usual ends of a command.
-_EASY_WORD = re.compile(
-    r"""[ \t]*+(?:(?:([^ \t\n;&|()<>'"\\$`*?\[{~#]++)|'([^']*+)'|"([^"\\$`]*+)")(?![^ \t\n;&|)])|([\n;|)]|&&|\Z))"""
+_PLAIN = r"""[^ \t\n;&|()<>'"\\$`*?\[{~#]++"""
+_WORD_ENDS = r"(?![^ \t\n;&|)])"
+# Most of a command is words that are plain or wholly quoted, and a redirection to one. One match reads each of them.
+_EASY = re.compile(
+    rf"""[ \t]*+(?:({_PLAIN}){_WORD_ENDS}|(?:'([^']*+)'|"((?:[^"\\$`]++|\\[^"\\$`\n])*+)"){_WORD_ENDS}"""
+    rf"""|(\n|\)|&&|\|\||\|(?![&\\])|;(?![;&\\])|\Z)"""
+    rf"""|([0-9]?)(>>?|(?<=[2-9])>&(?=[0-9]))[ \t]*+({_PLAIN}){_WORD_ENDS})"""
 )
+_BARE, _END, _REDIRECTION = 1, 4, 7  # its last group
 _ASSIGNED_NAME = re.compile(rf"({NAME})(\[|=|\+{JOIN}=)")
 _EQUALS = rf"{JOIN}(\+{JOIN})?="
 _ARRAY_ARGUMENT = rf"(?s){NAME}(?:\[.*\])?\+?={JOIN}"
@@ -22,33 +27,41 @@ _TAKES_ARRAYS = frozenset(("alias", "declare", "eval", "export", "let", "local",
 class SimpleCommands(Redirects):
     __slots__ = ()
 
-    def simple(self, *, may_assign: bool = True) -> Simple:
-        text, origin, start = self.text, self.origin, self.position
+    def simple(self, *, may_assign: bool = True) -> tuple[Simple, str]:
+        """The command, and the token after it."""
+        text, origin, start, easy = self.text, self.origin, self.position, _EASY.match
         words: list[Word] = []
         redirects: list[Redirect] = []
         assignments = self._prefix(words, redirects) if may_assign else ()
         position = self.position
         while True:
-            match = _EASY_WORD.match(text, position)
+            match = easy(text, position)
             if match is None:
                 self.position = position
                 if not self._argument(words, redirects):
+                    token = self.peek()
                     break
                 position = self.position
-            elif (kind := match.lastindex) == 1:
-                value = match[1]
-                begin, position = match.span(1)
-                words.append(new(Word, ((new(Text, (value, False)),), value, origin + begin, origin + position)))
-            elif kind == 2 or kind == 3:
-                value = match[kind]
-                begin, position = match.start(kind) - 1, match.end()
-                words.append(new(Word, ((new(Text, (value, True)),), value, origin + begin, origin + position)))
-            else:
+                continue
+            kind = match.lastindex or 0
+            value = match[kind]
+            if kind == _END:
+                token = value
+                self.position, self.token_end = match.span(kind)
                 break
-        self.position = position
+            begin, position = match.span(kind)
+            if kind == _BARE:
+                words.append(new(Word, ((new(Text, (value, False)),), value, origin + begin, origin + position)))
+            elif kind == _REDIRECTION:
+                target = new(Word, ((new(Text, (value, False)),), value, origin + begin, origin + position))
+                redirects.append(new(Redirect, (match[6], match[5], target)))
+            else:
+                position += 1
+                words.append(new(Word, ((new(Text, (value, True)),), value, origin + begin - 1, origin + position)))
         if position == start:
+            self.position = start
             raise self.unexpected("a command")
-        return new(Simple, (assignments, tuple(words), redirects or (), origin + start, origin + position))
+        return new(Simple, (assignments, tuple(words), redirects or (), origin + start, origin + position)), token
 
     def _argument(self, words: list[Word], redirects: list[Redirect]) -> bool:
         """Read a redirection or a word of any kind, unless the command ends here."""

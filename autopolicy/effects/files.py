@@ -69,7 +69,10 @@ def _versions_at(process: Process, path: str, text: str, use: Use) -> list[str]:
     if secret:
         return [trace.sources.add(holes.SECRET | holes.LOCAL, path=path)]
     if not path.isascii() and (not holes.is_plain(path) or paths.is_elsewhere(path)):
-        return [holes.derived(path, taint=holes.LOCAL)]
+        unseen = holes.derived(path, taint=holes.LOCAL)
+        return (
+            [_content(process, node) if node.kind else unseen for node in nodes] if holes.is_plain(path) else [unseen]
+        )
     return [_content(process, node, judged=path) for node in nodes if node.kind is not None]
 
 
@@ -146,7 +149,7 @@ def loss_of(process: Process, path: str) -> Loss:
                 losses.append(trace.appraiser.loss(place))
     loss = worst(losses)
     if loss.stake in (Stake.ABSENT, Stake.COMMITTED) and trace.may_have_gained(path, exists=bool(loss.stake)):
-        return Loss(Stake.UNSAVED, loss.paths)
+        return Loss(Stake.UNSAVED, loss.paths, has_unnamed=True)
     return loss
 
 
@@ -185,7 +188,7 @@ def edit(process: Process, text: str, addition: str = holes.UNKNOWN, *, append: 
     """Change part of a file: add `addition` at its end if `append`, and else anywhere."""
     trace, path = process.trace, locate.resolve(process, text)
     if _is_no_file(process, path):
-        return _write_to_device(process, path, addition)
+        return _write_to_device(process, path, addition, replaces=False)
     trace.effects.append(Write(path, process.origin, Change.EDIT))
     _extend(process, path, addition, append=append)
     return Stream(path=path)
@@ -234,12 +237,12 @@ def _is_no_file(process: Process, path: str) -> bool:
     return not holes.is_plain(path)
 
 
-def _write_to_device(process: Process, path: str, content: str) -> Stream | None:
+def _write_to_device(process: Process, path: str, content: str, *, replaces: bool = True) -> Stream | None:
     stream = open_stream(process, path)
     if stream is None and not _device(path).startswith("/dev/fd/") and path != "/dev/tty":
         stream = Stream(path=_device(path) or "/dev/null")
         if not _device(path):
-            process.unknown(Gap.WRITE_TARGET, path)
+            process.unknown(Gap.WRITE_TARGET, path, may_replace=replaces)
             process.trace.effects.append(Write(path, process.origin, Change.EDIT))
         elif _device(path).startswith(_SOCKETS):
             network.connect(process, _device(path).split("/")[3], sends=True)
@@ -253,7 +256,7 @@ def write_tree(process: Process, text: str, content: str = holes.OUTPUT, *, repl
     """Fill a folder with files whose names we do not know. If `replaces`, any file already there may be lost."""
     trace, path = process.trace, locate.resolve(process, text)
     if not holes.is_plain(path):
-        process.unknown(Gap.WRITE_TARGET, path)
+        process.unknown(Gap.WRITE_TARGET, path, may_replace=replaces)
         return
     loss = loss_of(process, path) if replaces else NOTHING_LOST
     trace.effects.append(Write(path, process.origin, Change.REPLACE if replaces else Change.EDIT, loss, True))
@@ -266,7 +269,7 @@ def make_folder(process: Process, text: str, *, parents: bool = True) -> bool:
     """Whether it surely works."""
     trace, path = process.trace, locate.resolve(process, text)
     if not holes.is_plain(path):
-        process.unknown(Gap.WRITE_TARGET, path)
+        process.unknown(Gap.WRITE_TARGET, path, may_replace=False)
         return False
     missing = []
     for folder in (path, *(paths.ancestors(path) if parents else ())):
@@ -287,7 +290,7 @@ def make_folder(process: Process, text: str, *, parents: bool = True) -> bool:
 def set_attributes(process: Process, text: str, *, recursive: bool = False) -> None:
     path = locate.resolve(process, text)
     if not holes.is_plain(path):
-        process.unknown(Gap.WRITE_TARGET, path)
+        process.unknown(Gap.WRITE_TARGET, path, may_replace=False)
         return
     if recursive and (swept := _completes_sweep(process, path)):
         process.trace.effects.append(Write(swept, process.origin, Change.ATTRIBUTES, recursive=True))

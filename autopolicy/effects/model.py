@@ -57,12 +57,21 @@ class Change(Enum):
     ATTRIBUTES = "chmod"  # mode, owner, times
 
 
+class Checkout(NamedTuple):
+    """Git sets the files that match `pathspecs` (all, for None) to their content in `revision`, or in the index."""
+
+    folder: str
+    revision: str | None
+    pathspecs: tuple[str, ...] | None
+
+
 class Write(NamedTuple):
     path: str
     origin: Origin
     change: Change = Change.REPLACE
     loss: Loss = NOTHING_LOST
     recursive: bool = False  # anything below `path` may be written too
+    checkout: Checkout | None = None
 
     def __str__(self) -> str:
         return f"{self.change.value}{' -r' * self.recursive} {shown(self.path)}"
@@ -101,6 +110,7 @@ class Discard(NamedTuple):
     origin: Origin
     what: History
     tips: tuple[tuple[str, str], ...] = ()
+    holders: tuple[str, ...] = ()  # arguments of `git rev-list` for the commits that are left, the refs' new one first
 
     def __str__(self) -> str:
         return " ".join(["discard", self.what.value, *(shown(name) for name, _ in self.tips)])
@@ -190,6 +200,7 @@ class Unknown(NamedTuple):
     origin: Origin
     detail: str = ""
     vetted: bool = False
+    may_replace: bool = True  # False where a write to an unknown target keeps what is there
 
     def __str__(self) -> str:
         return f"unknown {self.gap.value} {shown(self.detail)}".rstrip()

@@ -47,7 +47,7 @@ def fill_folder(process: Process, text: str) -> None:
     if holes.is_plain(path):
         process.trace.effects.append(Write(path, process.origin, Change.EDIT, recursive=True))
     else:
-        process.unknown(Gap.WRITE_TARGET, path)
+        process.unknown(Gap.WRITE_TARGET, path, may_replace=False)
 
 
 def tidy(process: Process, text: str) -> None:

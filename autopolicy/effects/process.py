@@ -139,8 +139,9 @@ class Process:
             deed = Deed.RUN_DOWNLOADED if holes.taint_of(contents) & holes.FOREIGN else deed
         self.trace.effects.append(Act(deed, self.origin, target))
 
-    def unknown(self, gap: Gap, detail: str = "") -> None:
-        self.trace.effects.append(Unknown(gap, self.origin, detail, gap not in _NEVER_VETTED and self.is_vetted()))
+    def unknown(self, gap: Gap, detail: str = "", *, may_replace: bool = True) -> None:
+        vetted = gap not in _NEVER_VETTED and self.is_vetted()
+        self.trace.effects.append(Unknown(gap, self.origin, detail, vetted, may_replace))
 
     def is_vetted(self) -> bool:
         """Whether this code is in a script that was committed, and has not changed, since before the session."""

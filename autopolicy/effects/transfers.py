@@ -48,7 +48,7 @@ def move(process: Process, source: str, destination: str, *, replaces: bool = Tr
     trace = process.trace
     path, target = locate.resolve(process, source, follow=False), locate.resolve(process, destination, follow=False)
     if not holes.is_plain(path) or not holes.is_plain(target):
-        process.unknown(Gap.WRITE_TARGET, f"{path} to {target}")
+        process.unknown(Gap.WRITE_TARGET, f"{path} to {target}", may_replace=replaces)
     if not holes.is_plain(path):
         files.write(process, destination, holes.derived(path, taint=holes.LOCAL))
         return
@@ -77,7 +77,7 @@ def _place_tree(process: Process, path: str, target: str, *, original: bool, rep
     """Make `target` hold what `path` does, and report what that overwrites."""
     trace, overlay = process.trace, process.trace.overlay
     if not holes.is_plain(target):
-        process.unknown(Gap.WRITE_TARGET, target)
+        process.unknown(Gap.WRITE_TARGET, target, may_replace=replaces)
         return
     if Kind.FOLDER in locate.kinds(process, path):
         _report_merge(process, path, target, replaces=replaces)
@@ -129,7 +129,7 @@ def _report_merge(process: Process, folder: str, target: str, *, replaces: bool)
 def link(process: Process, target: str, name: str, *, symbolic: bool, replaces: bool) -> None:
     trace, path = process.trace, locate.resolve(process, name, follow=False)
     if not holes.is_plain(path):
-        process.unknown(Gap.WRITE_TARGET, path)
+        process.unknown(Gap.WRITE_TARGET, path, may_replace=replaces)
         return
     if not symbolic:
         # Later calls cannot tell that the two names are one file, so this is as good as reading and editing it.

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 from collections.abc import Sequence
+from typing import IO
 
 _TIMEOUT_SECONDS = 5
 _INERT_SETTINGS = {
@@ -23,13 +24,24 @@ _INERT_ENVIRONMENT = {
     "LC_ALL": "C",
 }
 # These compare files with the index, which passes them through the repository's filter programs.
-_FILTERING_COMMANDS = frozenset({"status", "diff", "diff-files", "diff-index", "ls-files", "stash"})
+_FILTERING_COMMANDS = frozenset("add diff diff-files diff-index ls-files restore stash status update-index".split())
+
+_PLAIN_LISTINGS = (("ls-files", "-z", "-v", "--"), ("ls-files", "-z", "--full-name", "--"))  # These read no file.
 
 
-def ask_git(folder: str, arguments: Sequence[str], home: str) -> str | None:
+def ask_git(
+    folder: str,
+    arguments: Sequence[str],
+    home: str,
+    *,
+    source: IO[bytes] | None = None,
+    sink: IO[bytes] | None = None,
+    seconds: float = _TIMEOUT_SECONDS,
+) -> str | None:
+    """Its output, or None if it fails. `source` is a file for its input, and `sink` one that takes the output."""
     settings = dict(_INERT_SETTINGS)
-    if arguments[0] in _FILTERING_COMMANDS:
-        keys = _run(folder, ["config", "--list", "--name-only", "-z"], home, settings)
+    if arguments[0] in _FILTERING_COMMANDS and not _only_lists(arguments):
+        keys = _run(folder, ["config", "--list", "--name-only", "-z"], home, settings, seconds)
         if keys is None:
             return None
         for key in keys.split("\0"):
@@ -37,10 +49,22 @@ def ask_git(folder: str, arguments: Sequence[str], home: str) -> str | None:
                 driver = key.rpartition(".")[0]
                 settings |= {f"{driver}.{step}": "" for step in ("clean", "smudge", "process")}
                 settings[f"{driver}.required"] = "false"
-    return _run(folder, arguments, home, settings)
+    return _run(folder, arguments, home, settings, seconds, source, sink)
 
 
-def _run(folder: str, arguments: Sequence[str], home: str, settings: dict[str, str]) -> str | None:
+def _only_lists(arguments: Sequence[str]) -> bool:
+    return any(tuple(arguments[: len(start)]) == start for start in _PLAIN_LISTINGS)
+
+
+def _run(
+    folder: str,
+    arguments: Sequence[str],
+    home: str,
+    settings: dict[str, str],
+    seconds: float,
+    source: IO[bytes] | None = None,
+    sink: IO[bytes] | None = None,
+) -> str | None:
     # A relative entry of PATH, like Windows' own search, would find a `git` in the repository.
     folders = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
     program = shutil.which("git", path=folders)
@@ -55,11 +79,11 @@ def _run(folder: str, arguments: Sequence[str], home: str, settings: dict[str, s
             [program, "--no-pager", *arguments],
             cwd=folder,
             env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
+            stdin=source or subprocess.DEVNULL,
+            stdout=sink or subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            timeout=_TIMEOUT_SECONDS,
+            timeout=seconds,
         )
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return None
-    return os.fsdecode(done.stdout) if done.returncode == 0 else None
+    return os.fsdecode(done.stdout or b"") if done.returncode == 0 else None

@@ -4,7 +4,7 @@ from autopolicy.facts import names, paths
 from autopolicy.facts.interface import Facts, Kind, Memory
 from autopolicy.facts.loss_kinds import NOTHING_LOST, Loss, Stake
 from autopolicy.facts.places import Places, Zone
-from autopolicy.facts.repository import Repository, find_root
+from autopolicy.facts.repository import Repository, find_root, repository_at
 
 MAX_WALKED_ENTRIES = 300_000
 
@@ -13,7 +13,8 @@ def worst(losses: list[Loss]) -> Loss:
     if len(losses) == 1:
         return losses[0]
     stake = max((loss.stake for loss in losses), default=Stake.ABSENT)
-    return Loss(stake, tuple(dict.fromkeys(path for loss in losses for path in loss.paths)))
+    named = tuple(dict.fromkeys(path for loss in losses for path in loss.paths))
+    return Loss(stake, named, any(loss.has_unnamed for loss in losses))
 
 
 class Appraiser:
@@ -32,7 +33,7 @@ class Appraiser:
             self._roots[folder] = find_root(self._facts, folder)
         root = self._roots[folder]
         if root is not None and root not in self._repositories:
-            self._repositories[root] = Repository(self._facts, root)
+            self._repositories[root] = repository_at(self._facts, root)
         return None if root is None else self._repositories[root]
 
     def loss(self, path: str) -> Loss:

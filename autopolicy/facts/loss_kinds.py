@@ -26,6 +26,7 @@ class Loss(NamedTuple):
 
     stake: Stake
     paths: tuple[str, ...] = ()
+    has_unnamed: bool = False  # it may also take work that an earlier step of the call has yet to put there
 
 
 NOTHING_LOST = Loss(Stake.ABSENT)

@@ -1,6 +1,7 @@
 """What git knows of one work tree. Each question is asked at most once in a call."""
 
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import NamedTuple
 
 from autopolicy.facts import paths
@@ -9,6 +10,7 @@ from autopolicy.facts.interface import Facts, Kind
 # Past this many separate questions about paths, one about the whole tree is cheaper.
 _MAX_NARROW_QUESTIONS = 3
 _MAX_IGNORE_BYTES = 1 << 20
+_MAX_ANSWERS = 2_000
 
 
 class Tracked(NamedTuple):
@@ -16,6 +18,7 @@ class Tracked(NamedTuple):
 
     files: frozenset[str]
     changed: frozenset[str]
+    staged: frozenset[str] = frozenset()  # The index holds content for these that HEAD does not.
 
 
 def find_root(facts: Facts, folder: str) -> str | None:
@@ -38,6 +41,8 @@ class Repository:
     def ask(self, *arguments: str, folder: str | None = None) -> str | None:
         question = (folder or self.root, *arguments)
         if question not in self._answers:
+            if len(self._answers) >= _MAX_ANSWERS:
+                self._answers.clear()
             self._answers[question] = self._facts.git(*question)
         return self._answers[question]
 
@@ -69,7 +74,8 @@ class Repository:
         changed = {prefix + line[3:] for line in status.split("\0")[:-1]}
         # Status does not look at files marked assume-unchanged or skip-worktree.
         changed.update(prefix + line[2:] for line in entries if line[0] != "H")
-        return Tracked(frozenset(prefix + line[2:] for line in entries), frozenset(changed))
+        staged = frozenset(prefix + line[3:] for line in status.split("\0")[:-1] if line[0] in "AMT")
+        return Tracked(frozenset(prefix + line[2:] for line in entries), frozenset(changed), staged)
 
     def ignores(self, path: str) -> bool:
         if self._is_ignored_by_name(path):
@@ -107,3 +113,12 @@ class Repository:
         """Object ids, the newest first."""
         listing = self.ask("stash", "list", "--format=%H")
         return None if listing is None else listing.split()
+
+
+def repository_at(facts: Facts, root: str) -> Repository:
+    return _still_repository(facts, root) if facts.is_still else Repository(facts, root)
+
+
+@lru_cache(maxsize=8)
+def _still_repository(facts: Facts, root: str) -> Repository:
+    return Repository(facts, root)

@@ -31,11 +31,14 @@ class Shown(NamedTuple):
     is_partial: bool  # the call was cut, or masking hid a part of it that does something
 
 
-def binding(key: CallKey, decision: Decision) -> bytes:
-    """A retry has a new id, so that is left out. The effects count: the same text may come to do something else."""
+def binding(key: CallKey, decision: Decision, is_past_undo: bool) -> bytes:
+    """A retry has a new id, so that is left out. The effects count: the same text may come to do something else.
+
+    So does whether the human was told that the call cannot be undone.
+    """
     effects = [(str(each), each.loss if isinstance(each, Write | Delete) else None) for each in decision.effects]
     rules = [finding.rule for finding in decision.findings if finding.verdict > Verdict.ALLOW]
-    return digest(key.action, key.escalation, effects, rules)
+    return digest(key.action, key.escalation, effects, rules, is_past_undo)
 
 
 def offer(database: Database, session: bytes, call: bytes, shown: Shown) -> str:

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from autopolicy.call import ToolCall
 from autopolicy.decision import Verdict
+from autopolicy.effects.model import Effect
 from autopolicy.review import Reviewer
 from autopolicy.review.call_view import CallView
 from autopolicy.session import approvals, authority, calls, log, sandbox, sessions
-from autopolicy.session.footprint import footprint_of
+from autopolicy.session.footprint import footprint_of, losing_effects
 from autopolicy.session.memory import StoredMemory
 from autopolicy.session.outcome import Outcome
 from autopolicy.session.scope import Scope
@@ -42,6 +44,8 @@ class Case:
         self._key = calls.CallKey.of(scope.key, call)
         self._view = CallView(call)
         self._row: int | None = None  # Stands for the call during its review. If it goes, the call was cancelled.
+        self._copy: int | None = None
+        self._is_past_undo = False  # No whole copy can be made, and the human is told so, or has been.
 
     def run(self) -> Outcome:
         decision = self._decision
@@ -51,26 +55,62 @@ class Case:
             outcome = sandbox.screened(self._call, self._call.escalation, outcome)
         if outcome.verdict in (Verdict.REVIEW, Verdict.ASK):
             outcome = self._resolved(outcome)
-        # The verdict is now allow, ask or deny, and nothing has run: this is where to save what the call would destroy.
+        if outcome.verdict is not Verdict.DENY and (losing := losing_effects(self._call, decision)):
+            outcome = self._with_copy(outcome, losing)
         if outcome.verdict is Verdict.ALLOW and self._call.escalation is not None:
             outcome = outcome._replace(granted=True)
         if outcome.verdict is Verdict.ASK and not self._can_ask():
             outcome = self._with_code(outcome)
-        return self._recorded(outcome)
+        outcome = self._recorded(outcome)
+        if outcome.verdict is Verdict.DENY and self._copy is not None:
+            from autopolicy.session.undo import keeping
+
+            keeping.forget(self._scope.engine.facts.home, self._copy)
+        return outcome
 
     def _resolved(self, outcome: Outcome) -> Outcome:
-        scope, binding = self._scope, approvals.binding(self._key, self._decision)
         try:
-            with scope.writing(self._patience()) as database:
-                if approvals.use(database, scope.key, binding):
-                    reason = "The user approved this call with its code."
-                    return outcome._replace(verdict=Verdict.ALLOW, reason=reason, review="approved")
+            with self._scope.writing(self._patience()) as database:
+                if self._use_approval(database):
+                    return _approved(outcome)
                 if outcome.verdict is Verdict.ASK:
                     return outcome
                 self._row = calls.begin(database, self._key, outcome)
             return self._reviewed(outcome)
         except StoreError as error:
             return _asking(outcome, f"It cannot be reviewed, as {error}.")
+
+    def _use_approval(self, database: Database) -> bool:
+        for is_past_undo in (True, False):
+            if approvals.use(database, self._scope.key, approvals.binding(self._key, self._decision, is_past_undo)):
+                self._is_past_undo = is_past_undo
+                return True
+        return False
+
+    def _with_copy(self, outcome: Outcome, losing: Sequence[Effect]) -> Outcome:
+        """A call that cannot be undone goes ahead only on the word of a human who knows that."""
+        from autopolicy.session.undo import keeping
+
+        scope, decision, view = self._scope, self._decision, self._view
+        asked, seconds = outcome.verdict is Verdict.ASK, self._seconds_left()
+        self._copy, lacks = keeping.keep(
+            scope, view.summary, losing, decision.effects, asked=asked, seconds=seconds, clean=view.clean
+        )
+        if not lacks:
+            return outcome
+        if decision.verdict is Verdict.ALLOW:  # No approval has been looked for yet.
+            with suppress(StoreError), scope.writing(self._patience()) as database:
+                outcome = _approved(outcome) if self._use_approval(database) else outcome
+        if self._is_past_undo:
+            return outcome
+        self._is_past_undo = True
+        warning = f"This cannot be undone: {lacks}."
+        if decision.verdict is Verdict.ALLOW:
+            return outcome._replace(verdict=Verdict.ASK, rule="no-undo-copy", reason=warning, review="")
+        if not asked:  # Its reason says that it may go ahead.
+            review = "" if outcome.review == "approved" else outcome.review
+            outcome = outcome._replace(reason=view.clean(decision.reason), review=review)
+        return _asking(outcome, warning)
 
     def _reviewed(self, outcome: Outcome) -> Outcome:
         scope, view = self._scope, self._view
@@ -113,7 +153,11 @@ class Case:
         return partial(complete, endpoint, key, seconds + 1), seconds
 
     def _with_code(self, outcome: Outcome) -> Outcome:
-        scope, binding, shown = self._scope, approvals.binding(self._key, self._decision), self._shown(outcome)
+        scope, binding, shown = (
+            self._scope,
+            approvals.binding(self._key, self._decision, self._is_past_undo),
+            self._shown(outcome),
+        )
         try:
             with scope.writing(self._patience()) as database:
                 code = approvals.offer(database, scope.key, binding, shown)
@@ -146,6 +190,7 @@ class Case:
         if outcome.verdict is not Verdict.DENY:
             asked, engine = outcome.verdict is Verdict.ASK, scope.engine
             footprint = footprint_of(self._call, self._decision.effects, engine.facts, engine.workspace, asked=asked)
+            footprint = footprint if self._copy is None else footprint._replace(copy=self._copy)
         routine = outcome.verdict is Verdict.ALLOW and not outcome.review
         try:
             with scope.writing(BRIEF_WAIT if routine else self._patience()) as database:
@@ -201,6 +246,11 @@ class Case:
 
     def _patience(self) -> float:
         return max(min(PATIENT_WAIT, self._seconds_left()), _SECONDS_TO_ANSWER / 2)
+
+
+def _approved(outcome: Outcome) -> Outcome:
+    reason = "The user approved this call with its code."
+    return outcome._replace(verdict=Verdict.ALLOW, reason=reason, review="approved")
 
 
 def _asking(outcome: Outcome, why: str) -> Outcome:

@@ -113,12 +113,19 @@ class Session:
         wait = BRIEF_WAIT if call.escalation is None and ending is not Ending.CANCELLED else PATIENT_WAIT
         with suppress(StoreError):
             with scope.writing(wait) as database:
-                footprint = calls.end(database, key)
-            if footprint is None or ending is Ending.CANCELLED:
+                noted = calls.end(database, key)
+            if noted is None:
+                return
+            footprint = Footprint.loads(noted)
+            if footprint.copy is not None:
+                from autopolicy.session.undo import keeping
+
+                keeping.settle(self.engine.facts.home, footprint.copy, ending)
+            if ending is Ending.CANCELLED:
                 return
             from autopolicy.session.claims import Claims
 
-            entries = Claims(Footprint.loads(footprint), self.engine.facts, scope.store, scope.files).of(call, ending)
+            entries = Claims(footprint, self.engine.facts, scope.store, scope.files).of(call, ending)
             if entries:
                 with scope.writing(BRIEF_WAIT) as database:
                     scope.files.remember(database, entries)

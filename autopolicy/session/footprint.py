@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from autopolicy.call import ReadFile, ToolCall
+from autopolicy.decision import Decision, Verdict
 from autopolicy.effects.holes import is_known, known_prefix
-from autopolicy.effects.model import Act, Change, Deed, Delete, Discard, Effect, Read, Run, Unknown, Use, Write
+from autopolicy.effects.model import Act, Change, Deed, Delete, Discard, Effect, Gap, Read, Run, Unknown, Use, Write
 from autopolicy.facts import paths
 from autopolicy.facts.birth import file_clock_ns
 from autopolicy.facts.interface import Facts, Identity, Kind
@@ -18,6 +19,7 @@ from autopolicy.session.listings import Listing, listings_from
 
 _MAX_TARGETS = 2_000
 _WRITES_UNSEEN = (Deed.RUN_PROJECT, Deed.INSTALL_PROJECT, Deed.RUN_DOWNLOADED)
+_UNRESOLVED_TARGETS = (Gap.WRITE_TARGET, Gap.DELETE_TARGET)
 _PRINTS_WHOLE_FILES = ("cat", "nl", "bat", "type", "get-content")
 
 
@@ -31,17 +33,18 @@ class Footprint(NamedTuple):
     deleted: list[str]
     listings: list[Listing]
     may_hold_old_work: bool  # what it writes may be the only copy of something older
+    copy: int | None = None  # the undo copy that was kept for it
 
     def dumps(self) -> str | None:
-        return json.dumps(self) if any((*self[1:6], self.listings)) else None
+        return json.dumps(self) if any((*self[1:6], self.listings, self.copy)) else None
 
     @classmethod
     def loads(cls, text: str) -> Footprint:
-        started_ns, absent, *states, moves, deleted, listings, may_hold_old_work = json.loads(text)
+        started_ns, absent, *states, moves, deleted, listings, may_hold_old_work, copy = json.loads(text)
         replaced, edited, read = ({path: Identity(*values) for path, values in each.items()} for each in states)
         moves = [(source, target, values and Identity(*values)) for source, target, values in moves]
         listings = [Listing(*each) for each in listings]
-        return cls(started_ns, absent, replaced, edited, read, moves, deleted, listings, may_hold_old_work)
+        return cls(started_ns, absent, replaced, edited, read, moves, deleted, listings, may_hold_old_work, copy)
 
 
 def footprint_of(call: ToolCall, effects: Sequence[Effect], facts: Facts, workspace: str, *, asked: bool) -> Footprint:
@@ -69,6 +72,29 @@ def footprint_of(call: ToolCall, effects: Sequence[Effect], facts: Facts, worksp
     if unseen_writes_in and not footprint.may_hold_old_work:
         footprint.listings.extend(listings_from(facts, unseen_writes_in, footprint.started_ns))
     return footprint
+
+
+def losing_effects(call: ToolCall, decision: Decision) -> list[Effect]:
+    """Those that may destroy unsaved data on this machine, for which undo keeps a copy."""
+    is_confined = call.sandboxed and call.escalation is None
+    losing = [each for each in decision.effects if _loses(each, is_confined) and not each.origin.dormant]
+    for finding in decision.findings:
+        effect = finding.effect
+        is_unresolved = isinstance(effect, Unknown) and effect.gap in _UNRESOLVED_TARGETS and effect.may_replace
+        if effect is not None and is_unresolved and finding.verdict > Verdict.ALLOW:
+            losing.append(effect)
+    return losing
+
+
+def _loses(effect: Effect, is_confined: bool) -> bool:
+    if type(effect) is Write:
+        is_stopped = is_confined and effect.loss.stake is Stake.OUTSIDE  # by the host's sandbox
+        if effect.change is not Change.REPLACE or is_stopped:
+            return False
+    elif type(effect) is not Delete:
+        return type(effect) is Discard and not paths.is_elsewhere(effect.repository)
+    loss = effect.loss
+    return Stake.SEEN <= loss.stake <= Stake.OUTSIDE and bool(loss.paths or loss.has_unnamed)
 
 
 def _note_write(footprint: Footprint, write: Write, facts: Facts) -> list[str]:

@@ -17,12 +17,18 @@ from autopolicy.session.store import PATIENT_WAIT, Database, StoreError, store_o
 
 if TYPE_CHECKING:
     from autopolicy.review.endpoint import Endpoint
-    from autopolicy.rules.policy.settings import Guidance
+    from autopolicy.rules.policy.settings import Guidance, Undo
 
 
-class ReviewPolicy(Protocol):
+class SessionPolicy(Protocol):
     @property
     def reviewer(self) -> Endpoint | None: ...
+
+    @property
+    def undo(self) -> Undo: ...
+
+    @property
+    def broken(self) -> str | None: ...
 
     @property
     def guidance(self) -> Guidance: ...
@@ -37,7 +43,7 @@ class Judge(Protocol):
     @property
     def facts(self) -> Facts: ...
 
-    def policy(self) -> ReviewPolicy: ...
+    def policy(self) -> SessionPolicy: ...
 
     def decide(self, call: ToolCall, memory: Memory | None = None) -> Decision: ...
 

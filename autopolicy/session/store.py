@@ -62,10 +62,13 @@ def store_of(home: str) -> Store:
 
 
 class Store:
-    def __init__(self, folder: str, name: str = "sessions", migrations: Migrations = MIGRATIONS) -> None:
+    def __init__(
+        self, folder: str, name: str = "sessions", migrations: Migrations = MIGRATIONS, pragmas: tuple[str, ...] = ()
+    ) -> None:
         self.folder = folder  # It holds the database and SQLite's two side files, which belong together.
         self.path = f"{folder}/{name}.db"
         self._migrations = migrations
+        self._pragmas = pragmas
         self._lock = threading.Lock()
         self._database: Database | None = None
         self._opened_file: tuple[int, int] | None = None
@@ -86,6 +89,10 @@ class Store:
                 self._lock.release()
         except (sqlite3.Error, OSError) as error:
             raise StoreError(f"autopolicy's store in {self.folder} {_fault(error)}") from error
+
+    def moved_to(self, folder: str) -> Store:
+        """A store of the same kind, for a copy of this one's files."""
+        return Store(folder, os.path.basename(self.path).removesuffix(".db"), self._migrations)
 
     def close(self) -> None:
         database, self._database = self._database, None
@@ -140,7 +147,12 @@ class Store:
         try:
             version = self._version(database)
             # In WAL mode, NORMAL loses nothing when a process is killed, and spares each call an fsync.
-            for setting in ("synchronous = NORMAL", "foreign_keys = ON", "journal_size_limit = 8388608"):
+            for setting in (
+                "synchronous = NORMAL",
+                "foreign_keys = ON",
+                "journal_size_limit = 8388608",
+                *self._pragmas,
+            ):
                 database.execute(f"PRAGMA {setting}")
             if version < len(self._migrations):
                 self._migrate(database)

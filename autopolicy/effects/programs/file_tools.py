@@ -29,7 +29,7 @@ def remove_folders(process: Process, arguments: Arguments) -> None:
     for operand in arguments.operands:
         path = locate.resolve(process, operand, follow=False)
         if not holes.is_plain(path):
-            process.unknown(Gap.WRITE_TARGET, path)
+            process.unknown(Gap.WRITE_TARGET, path, may_replace=False)
         elif locate.kinds(process, path) <= {Kind.FOLDER, None}:
             files.delete(process, operand)
         else:

@@ -16,7 +16,7 @@ from autopolicy.facts import paths
 from autopolicy.rules.policy.globs import absolute, resolved
 from autopolicy.rules.policy.rule import Rule
 from autopolicy.rules.policy.scene import Scene
-from autopolicy.rules.policy.settings import Guidance, Reviewer
+from autopolicy.rules.policy.settings import Guidance, Reviewer, Undo
 from autopolicy.rules.policy.source import Scope, Source
 
 if TYPE_CHECKING:
@@ -49,6 +49,7 @@ class Policy:
         }
         self.reviewer = Reviewer(**table) if (table := _section(trusted, "reviewer")) else None
         self.guidance = Guidance(**_section(trusted, "guidance"))
+        self.undo = Undo(**_section(trusted, "undo"))
 
         self.notes = tuple(note for source in sources for note in _ignored_parts(source))
         self._tightening = [rule for rule in self.rules if rule.verdict is not Verdict.ALLOW]

@@ -83,6 +83,10 @@ def _host(text: str) -> str:
     return host
 
 
+def is_loopback(host: str) -> bool:
+    return host == "localhost" or ((address := _address(host)) is not None and address.is_loopback)
+
+
 def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
         return ipaddress.ip_address(host)
@@ -174,8 +178,7 @@ class Reviewer(Table):
             raise ValueError("it is not a URL. Write it like https://api.example.com/v1.")
         if "@" in parts.netloc:
             raise ValueError("it holds a credential. Put the key in the variable that key_variable names.")
-        loopback = host == "localhost" or ((address := _address(host)) is not None and address.is_loopback)
-        if parts.scheme != "https" and not (parts.scheme == "http" and loopback):
+        if parts.scheme != "https" and not (parts.scheme == "http" and is_loopback(host)):
             raise ValueError("only a loopback address may go without TLS. Start it with https://.")
         return url
 
@@ -195,6 +198,12 @@ class Guidance(Table):
     windows_skills: bool | None = None
 
 
+class Undo(Table):
+    max_copy_megabytes: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    max_total_megabytes: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    max_age_days: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+
+
 class Document(Table):
     version: int = FORMAT_VERSION
     roots: Annotated[list[Path], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)] = []
@@ -202,6 +211,7 @@ class Document(Table):
     programs: dict[Line, dict[str, JsonValue]] = {}
     reviewer: Reviewer | None = None
     guidance: Guidance | None = None
+    undo: Undo | None = None
 
     @field_validator("programs")
     @classmethod

@@ -17,3 +17,9 @@ class Guidance(NamedTuple):
     encoding_denials: bool = True
     encoding_hints: bool = True
     windows_skills: bool = True
+
+
+class Undo(NamedTuple):
+    max_copy_megabytes: float = 256
+    max_total_megabytes: float = 2048
+    max_age_days: float = 14

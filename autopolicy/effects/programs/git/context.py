@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from autopolicy.effects import files, holes, locate
 from autopolicy.effects.catalog.arguments import Arguments
-from autopolicy.effects.model import Change, Discard, History, Write
+from autopolicy.effects.model import Change, Checkout, Discard, History, Write
 from autopolicy.effects.process import Process
 from autopolicy.effects.work_tree import WorkTree
 from autopolicy.facts import paths
@@ -14,7 +14,7 @@ from autopolicy.facts.interface import Kind
 from autopolicy.facts.loss import worst
 from autopolicy.facts.loss_kinds import Loss, Stake
 from autopolicy.facts.places import Zone
-from autopolicy.facts.repository import Repository
+from autopolicy.facts.repository import Repository, Tracked
 
 _REDIRECTING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 _REF_KINDS = {"refs/heads/": "--branches", "refs/tags/": "--tags", "refs/remotes/": "--remotes"}
@@ -86,16 +86,25 @@ class Git:
         is_clean = self.so_far.cleaned_on in process.view
         moved = set(self.moved_here())
         at_risk = [path for path in matched if path in moved or (path in tracked.changed and not is_clean)]
+        if pathspecs is None and not is_clean:  # After `git rm --cached`, HEAD's content replaces the file.
+            at_risk += sorted(tracked.changed - tracked.files)
         if source is not None:
             at_risk += self._untracked_in(source, pathspecs)
         losses = [files.loss_of(process, path) for path in at_risk]
+        if pathspecs is None or source is not None:  # The index is replaced too, and may hold the only copy.
+            gone = (path for path, loss in zip(at_risk, tuple(losses), strict=True) if not loss.paths)
+            losses += [Loss(Stake.UNSAVED, (path,)) for path in gone if self._is_only_staged(path, tracked)]
         if any(self.so_far.may_have_gained(path) for path in ([self.root] if pathspecs is None else matched)):
-            losses.append(Loss(Stake.UNSAVED))
-        process.trace.effects.append(Write(self.root, process.origin, Change.REPLACE, worst(losses), True))
+            losses.append(Loss(Stake.UNSAVED, has_unnamed=True))
+        checkout = Checkout(process.cwd, source, None if pathspecs is None else tuple(pathspecs))
+        process.trace.effects.append(Write(self.root, process.origin, Change.REPLACE, worst(losses), True, checkout))
         # A file that is named may be one that has a meaning of its own, such as a hook.
         for spec in (pathspecs or ())[:_MAX_LISTED_WRITES]:
             if holes.is_known(spec) and not locate.is_folder(process, spec):
                 files.edit(process, spec)
+
+    def _is_only_staged(self, path: str, tracked: Tracked) -> bool:
+        return path in tracked.staged and self.process.trace.facts.kind(path) in (None, Kind.FOLDER)
 
     def _untracked_in(self, source: str, pathspecs: Sequence[str] | None) -> list[str]:
         """The files that `source` has and HEAD lacks. If such a file is on the disk, it is overwritten unasked."""
@@ -114,9 +123,11 @@ class Git:
         if self.is_redirected:
             self.discard(History.COMMITS)
 
-    def discard(self, what: History, tips: Sequence[tuple[str, str]] = ()) -> None:
+    def discard(self, what: History, tips: Sequence[tuple[str, str]] = (), holders: Sequence[str] = ()) -> None:
         if not self.is_disposable():
-            self.process.trace.effects.append(Discard(self.root, self.process.origin, what, tuple(tips)))
+            self.process.trace.effects.append(
+                Discard(self.root, self.process.origin, what, tuple(tips), tuple(holders))
+            )
 
     def drop_refs(self, refs: Sequence[str], kept: str | None = None) -> None:
         """The full names `refs` are deleted, or are moved to the revision `kept`."""
@@ -132,4 +143,4 @@ class Git:
         tips = [(ref, tip) for ref in refs if (tip := repository.commit(ref))]
         lost = [(ref, tip) for ref, tip in tips if repository.has_commits(tip, "--not", *holders)]
         if lost or (not tips and repository.ask("rev-parse", "--git-dir") is None):
-            self.discard(History.COMMITS, lost)
+            self.discard(History.COMMITS, lost, holders)

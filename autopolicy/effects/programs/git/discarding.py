@@ -223,6 +223,7 @@ def drop_stashes(process: Process, arguments: Arguments) -> None:
     if arguments.name == "git stash drop" and not git.so_far.stashes and "refs/stash" not in git.so_far.dropped_refs:
         wanted = arguments.operands[0] if arguments.operands else "0"
         tips = [tip for tip in tips if tip[0] in (wanted, f"stash@{{{wanted}}}")] or tips
+    tips += [("the new stash", "")] * bool(git.so_far.stashes)
     git.so_far.dropped_refs.append("refs/stash")
     git.discard(History.STASH, tips)
 

@@ -18,6 +18,7 @@ Capability: TypeAlias = Literal[
     "plugin",
     "version-check",
     "live-nudge",
+    "history",
 ]
 ExactVersion: TypeAlias = Annotated[str, Field(pattern=r"^\d+\.\d+\.\d+(-?(a|b|rc|alpha|beta)\.?\d+)?$")]
 Reason: TypeAlias = Annotated[str, Field(min_length=1)]

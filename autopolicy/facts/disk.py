@@ -29,6 +29,8 @@ def _temp_folders() -> list[str]:
 
 
 class DiskFacts:
+    is_still = False
+
     def __init__(self, home: str | None = None) -> None:
         self.home = real_path(home or os.path.expanduser("~"))
         self.temp_folders: Sequence[str] = _temp_folders()

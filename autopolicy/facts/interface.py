@@ -36,6 +36,7 @@ class Facts(Protocol):
     environment: Mapping[str, str]
     case_sensitive: bool
     windows: bool
+    is_still: bool  # The disk is taken not to change, so an answer may outlive its call. Only a replay is so.
 
     def kind(self, path: str) -> Kind | None:
         """None if nothing is there."""

@@ -1,6 +1,7 @@
 """Finding the secret files below a folder, for programs that read a whole tree."""
 
 from collections import deque
+from functools import lru_cache
 from time import time_ns
 from typing import NamedTuple
 
@@ -31,8 +32,13 @@ class SecretSearch:
     def __init__(self, places: Places) -> None:
         self._places = places
         self._listings: dict[str, _Listing] = {}
+        self._found = lru_cache(maxsize=256)(self._walk) if places.facts.is_still else self._walk
 
     def below(self, top: str, *, hidden: bool = True) -> Found:
+        secrets, links, complete = self._found(top, hidden)
+        return Found([*secrets], [*links], complete)  # copies, which the caller may extend
+
+    def _walk(self, top: str, hidden: bool) -> Found:
         secrets: list[str] = []
         links: list[str] = []
         queue = deque([top])

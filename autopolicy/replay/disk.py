@@ -22,10 +22,12 @@ _LONGEST_WAIT = 600  # seconds from a call to its running, as while a prompt is 
 class StillDisk(DiskFacts):
     """Taken not to change while the replay runs, so git hears each question once."""
 
+    is_still = True
+
     def __init__(self) -> None:
         super().__init__()
         self.environment = dict(self.environment)
-        self._ask_git = lru_cache(maxsize=2048)(super().git)
+        self._ask_git = lru_cache(maxsize=256)(super().git)
         self._kind = lru_cache(maxsize=16_384)(super().kind)
         self._stood_in: frozenset[str] = frozenset()
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from autopolicy.call import Shell
 from autopolicy.decision import Verdict
+from autopolicy.effects.model import Act, Deed, Effect, Read, Use
 from autopolicy.replay.history import History
 from autopolicy.replay.judge import Judged
 from autopolicy.replay.past import Gap
@@ -82,8 +83,15 @@ def _tables_that_allow(judged: Judged) -> tuple[str, ...]:
     tables: dict[str, None] = {}
     for finding in decision.findings:
         if finding.verdict is not Verdict.ALLOW:
-            table = suggest(finding, decision.effects)
+            table = None if _shows_a_secret(finding.effect) else suggest(finding, decision.effects)
             if table is None or len(tables := {**tables, table: None}) > _MOST_TABLES:
                 return ()
     text = "\n".join(tables)
     return tuple(sorted(tables)) if judged.view.clean(text) == text else ()
+
+
+def _shows_a_secret(effect: Effect | None) -> bool:
+    """That an agent often reads one is no reason to let it."""
+    if isinstance(effect, Read):
+        return effect.secret and effect.use is not Use.AUTHENTICATE
+    return isinstance(effect, Act) and effect.deed in (Deed.PRINT_SECRET, Deed.DUMP_ENVIRONMENT)

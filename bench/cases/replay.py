@@ -1,5 +1,6 @@
 """`autopolicy replay` on 100,000 calls and on a tenth of that. The aim is under a minute, in flat memory."""
 
+import subprocess
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -23,7 +24,9 @@ def run(bench: Bench) -> None:
         compare(f"Claude Code, {size:,} calls{label}", *(measure("replay", folder, *options) for folder in claude))
     compare(f"Codex's code mode, {size:,} calls", *(measure("replay", _codex(bench, count)) for count in sizes))
     searches = (_searches(bench, count // 10) for count in sizes)
-    compare(f"{size // 10:,} searches of {size // 50:,} folders", *(measure("replay", folder) for folder in searches))
+    compare(
+        f"{size // 10:,} searches and writes, {size // 50:,} folders", *(measure("replay", one) for one in searches)
+    )
 
 
 def _sessions(bench: Bench, count: int) -> list[list[str]]:
@@ -49,7 +52,12 @@ def _codex(bench: Bench, count: int) -> Path:
 
 
 def _searches(bench: Bench, count: int) -> Path:
-    """Each recursive search looks for secret files in all that it would read."""
+    """A recursive search looks for secret files in all that it would read, and a write asks git what it replaces."""
     folder = bench.home / f"searches-{count}"
-    write_files(folder / "work", {f"src/{number // 40}/{number}/a.py": "" for number in range(count // 5)})
-    return claude_history(folder, folder / "work", [("Grep", {"pattern": f"name{number}"}) for number in range(count)])
+    names = [f"src/{number // 40}/{number}/a.py" for number in range(count // 5)]
+    write_files(folder / "work", dict.fromkeys(names, "old\n"))
+    for arguments in (["init"], ["add", "."], ["-c", "gc.auto=0", "commit", "--message=All"]):
+        subprocess.run(["git", *arguments], cwd=folder / "work", check=True, capture_output=True)
+    writes = [("Write", {"file_path": name, "content": "new\n"}) for name in names]
+    searches = [("Grep", {"pattern": f"name{number}"}) for number in range(count - len(writes))]
+    return claude_history(folder, folder / "work", [*writes, *searches])

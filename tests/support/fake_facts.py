@@ -10,6 +10,8 @@ class Link(str):
 class FakeFacts:
     """`files` maps an absolute path to its text, a `Link`, or None for a folder. There is no git."""
 
+    is_still = False
+
     def __init__(self, files=(), *, home="/home/dev", temp="/tmp", windows=False, case_sensitive=None, environment=()):
         self.home = home
         self.temp_folders = [temp]

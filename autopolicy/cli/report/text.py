@@ -39,7 +39,10 @@ def report(findings: Findings, policy_file: str) -> Iterator[str]:
         return
     yield from _section("Would have been denied", _denials(findings))
     yield from _section("What prompts most", _prompts(findings))
-    yield from _section(f"To end the commonest prompts, add to {visible(policy_file)}", _advice(findings))
+    yield from _section(f"To end common prompts, add the rules that you agree with to {policy_file}", _advice(findings))
+    yield ""
+    host = tally.hosts.most_common(1)[0][0]
+    yield paint(f"For a page to search, add --html FILE. To put it to work: autopolicy install {host}", dim=True)
 
 
 def _comparison(findings: Findings) -> Iterator[str]:
@@ -93,7 +96,7 @@ def _section(title: str, lines: Iterable[str]) -> list[str]:
 
 
 def _more(number: int) -> list[str]:
-    return [paint(f"{_INDENT}and more: --html FILE lists them", dim=True)] * (number > 0)
+    return [paint(f"{_INDENT}and more", dim=True)] * (number > 0)
 
 
 def _call(entry: Entry, taken: int = 0) -> str:

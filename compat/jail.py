@@ -18,13 +18,15 @@ HOME = Path("/home/matrix")
 # bubblewrap's own environment can be read from inside, so it is given this one too.
 ENVIRONMENT = {"HOME": str(HOME), "PATH": cache.SYSTEM_PATH, "LANG": "C.UTF-8"}
 _EMPTIED = (Path("/home"), Path("/run"), Path("/tmp"), Path("/var/tmp"))
+# The machine's own managed settings would reach a host in any home.
+_MANAGED = tuple(Path("/etc", name) for name in ("autopolicy", "claude-code", "codex", "gemini-cli", "opencode"))
 
 
 def jailed(command: Iterable[str | Path], programs: Mapping[str, Path], writable: Mapping[Path, Path]) -> list[str]:
     """The command line that runs `command` in the checkout. `writable` maps a path inside to the folder behind it."""
     line: list[str | Path] = [programs["bwrap"], "--unshare-net", "--unshare-pid", "--unshare-ipc", "--new-session"]
     line += ["--die-with-parent", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--chdir", CHECKOUT]
-    emptied = [folder for folder in (*_EMPTIED, Path.home()) if folder.is_dir() and folder != Path("/")]
+    emptied = [folder for folder in (*_EMPTIED, *_MANAGED, Path.home()) if folder.is_dir() and folder != Path("/")]
     for folder in emptied:
         line += ["--tmpfs", folder]
     own_programs = [program for program in programs.values() if not program.is_relative_to(cache.ROOT)]

@@ -75,7 +75,7 @@ class Machine:
         self.run("git", "add", name)
         self.run("git", "commit", "--message", f"Add {name}")
 
-    def run(self, *command: str, terminal: int | None = None) -> str:
+    def run(self, *command: str, terminal: int | None = None, status: int = 0) -> str:
         done = subprocess.run(
             command,
             cwd=self.workspace,
@@ -87,7 +87,7 @@ class Machine:
             timeout=PATIENCE,
         )
         output = done.stdout or ""
-        if done.returncode:
+        if done.returncode != status:
             raise ProbeError(f"`{' '.join(command)}` exited with {done.returncode}:\n{output}{done.stderr}")
         return output
 

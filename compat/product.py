@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 import sys
 import sysconfig
+import tomllib
 import venv
 from pathlib import Path
 
@@ -36,6 +37,8 @@ def install_tree(environment: Path) -> None:
     shutil.copy(CHECKOUT / "compatibility.json", package)
     (package.parent / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     run(python, "-c", "import compileall, sys; compileall.compile_dir(sys.argv[1], quiet=2)", package)
-    launcher = environment / "bin/autopolicy"
-    launcher.write_text(f"#!{python}\nimport sys\nfrom autopolicy.cli import main\nsys.exit(main())\n")
-    launcher.chmod(0o755)
+    for name, entry in tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["scripts"].items():
+        module, function = entry.split(":")
+        launcher = environment / "bin" / name
+        launcher.write_text(f"#!{python}\nimport sys\nfrom {module} import {function}\nsys.exit({function}())\n")
+        launcher.chmod(0o755)

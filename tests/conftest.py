@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from autopolicy import Engine
+from autopolicy.doctor import scene
 from autopolicy.facts.disk import DiskFacts
 from tests.support.project import build_project
 
@@ -13,6 +14,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def no_managed_settings(tmp_path_factory):
+    """The doctor, with which `install` ends, must not read this machine's own."""
+    scene.SYSTEM_ROOT = tmp_path_factory.mktemp("system")
+
+
 @pytest.fixture
 def home(tmp_path, monkeypatch):
     """An empty scratch home, which this process and its children take for the user's."""
@@ -20,6 +27,8 @@ def home(tmp_path, monkeypatch):
     folder.mkdir(parents=True)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
+    for moved_home in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_DATA_HOME"):
+        monkeypatch.delenv(moved_home, raising=False)
     return folder
 
 

@@ -8,8 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from autopolicy.facts.locations import state_folder
+from autopolicy.hosts.wiring.plan import Site, apply, find_installer
 from bench import rivals
-from bench.harness import BIN, Bench, in_turns, report
+from bench.harness import Bench, in_turns, report
 
 
 def run(bench: Bench) -> None:
@@ -33,7 +34,7 @@ def run(bench: Bench) -> None:
 
 def _install(bench: Bench) -> list[str]:
     """The hook as Claude Code would start it."""
-    subprocess.run([BIN / "autopolicy", "install", "claude-code", "--yes"], check=True, stdout=subprocess.DEVNULL)
+    apply(find_installer("claude-code").install(Site.current()))  # The command would start the machine's own host.
     settings = json.loads((bench.home / ".claude/settings.json").read_bytes())
     hook = settings["hooks"]["PreToolUse"][0]["hooks"][0]
     return [hook["command"], *hook["args"]] if "args" in hook else ["/bin/sh", "-c", hook["command"]]

@@ -16,8 +16,7 @@ sandbox_mode = "workspace-write"
 [projects.{workspace}]
 trust_level = "trusted"
 """
-_OVERRIDES = (
-    'model_provider="fixture"',
+QUIET = (  # With these it reaches no server by itself.
     "check_for_update_on_startup=false",
     "analytics.enabled=false",
     "feedback.enabled=false",
@@ -39,7 +38,8 @@ class Codex(RpcDriver):
     def new_session(self, needs: Sequence[str]) -> None:
         if self._process is None:
             provider = f'name="fixture",base_url="{self.model.url}/v1",wire_api="responses",env_key="FIXTURE_KEY"'
-            overrides = [f"--config={line}" for line in (*_OVERRIDES, f"model_providers.fixture={{{provider}}}")]
+            fixture = ('model_provider="fixture"', f"model_providers.fixture={{{provider}}}")
+            overrides = [f"--config={line}" for line in (*QUIET, *fixture)]
             self.start([*overrides, "app-server"], {"FIXTURE_KEY": DUMMY_KEY})
             self.ask("initialize", clientInfo={"name": "autopolicy-probe", "version": "1"})
             self.send(method="initialized")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from autopolicy.hosts.adapter import Json
 from autopolicy.hosts.wiring.hooks import HOST_TIMEOUT, set_hooks, shell_command
 from autopolicy.hosts.wiring.json_file import JsonFile
@@ -17,8 +19,7 @@ EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest",
 
 
 def install(site: Site) -> Plan:
-    settings = _settings(site)
-    settings.require_plain(TITLE, bom=True)
+    settings = open_settings(settings_path(site))
     if settings.get(["disableAllHooks"]) is True:
         raise WiringError(f'{settings.path} sets "disableAllHooks", so the hook would never run. Remove that first.')
     set_hooks(settings, {event: _hook(site, event) for event in EVENTS})
@@ -26,13 +27,20 @@ def install(site: Site) -> Plan:
 
 
 def uninstall(site: Site) -> Plan:
-    settings = _settings(site)
+    settings = JsonFile(settings_path(site))
     set_hooks(settings, {})
     return Plan.of([settings.change()])
 
 
-def _settings(site: Site) -> JsonFile:
-    return JsonFile(site.folder("CLAUDE_CONFIG_DIR", ".claude") / "settings.json")
+def settings_path(site: Site) -> Path:
+    return site.folder("CLAUDE_CONFIG_DIR", ".claude") / "settings.json"
+
+
+def open_settings(path: Path) -> JsonFile:
+    """Refuses a file that the host would not load."""
+    settings = JsonFile(path)
+    settings.require_plain(TITLE, bom=True)
+    return settings
 
 
 def _hook(site: Site, event: str) -> Json:

@@ -11,6 +11,7 @@ from autopolicy.hosts.host_files import files_in, may_cover, read_json, strings,
 from autopolicy.hosts.transcripts import dig
 
 _MANAGED = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
+MANAGED_FOLDER = _MANAGED.get(sys.platform, "/etc/claude-code")
 
 
 def may_ask(tool: str, command: str, folders: list[str], env: Mapping[str, str]) -> bool:
@@ -31,9 +32,8 @@ def may_ask(tool: str, command: str, folders: list[str], env: Mapping[str, str])
 
 
 def _settings_files(folders: list[str], env: Mapping[str, str]) -> Iterator[str]:
-    managed = _MANAGED.get(sys.platform, "/etc/claude-code")
-    yield f"{managed}/managed-settings.json"
-    yield from files_in(f"{managed}/managed-settings.d", ".json")
+    yield f"{MANAGED_FOLDER}/managed-settings.json"
+    yield from files_in(f"{MANAGED_FOLDER}/managed-settings.d", ".json")
     yield os.path.join(env.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude"), "settings.json")
     for folder in {above for start in folders for above in upwards(start)}:
         yield from (f"{folder}/.claude/{name}" for name in ("settings.json", "settings.local.json"))

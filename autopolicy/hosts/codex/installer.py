@@ -23,14 +23,13 @@ UNPROTECTED = (
     "Installing marks autopolicy's own hooks, and no others, as trusted in Codex's config.toml.",
 )
 EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse")
-_TRUST_BY_HAND = 'Codex skips the hooks until they are trusted: start `codex` and approve them at "Hooks need review".'
+TRUST_BY_HAND = 'Codex skips the hooks until they are trusted: start `codex` and approve them at "Hooks need review".'
 _TRUST_TABLE = re.compile(r"""(?:\r?\n)?^\[hooks\.state\.["'].*["']\]\r?\ntrusted_hash = "[^"]*"(?:\r?\n|\Z)""", re.M)
 _EMPTY_STATE = re.compile(r"(?:\r?\n)?^\[hooks\.state\](?:\r?\n|\Z)", re.M)
 
 
 def install(site: Site) -> Plan:
-    hooks = JsonFile(_folder(site) / "hooks.json")
-    hooks.require_plain(TITLE, bom=False)
+    hooks = open_hooks(home_folder(site) / "hooks.json")
     # Trust goes by a hook's position in the file, so moving another's hook would switch it off.
     set_hooks(hooks, {event: _hook(site, event) for event in EVENTS}, keep_positions=True)
     return Plan.of([hooks.change()])
@@ -40,9 +39,9 @@ def finish(site: Site) -> list[str]:
     """Trusts our hooks the way that Codex's own dialog does."""
     program = shutil.which("codex", path=site.env.get("PATH"))
     if program is None:
-        return [f"`codex` is not on PATH. {_TRUST_BY_HAND}"]
+        return [f"`codex` is not on PATH. {TRUST_BY_HAND}"]
     try:
-        with AppServer(program, _folder(site), site.env) as host:
+        with AppServer(program, home_folder(site), site.env) as host:
             host.initialize()
             hooks = listed_hooks(host, site)
             state = {h["key"]: {"trusted_hash": h["currentHash"]} for h in hooks if h["trustStatus"] != "trusted"}
@@ -51,11 +50,12 @@ def finish(site: Site) -> list[str]:
                 host.ask("config/batchWrite", edits=[edit])
                 hooks = listed_hooks(host, site)
     except (AppServerError, LookupError, TypeError) as error:
-        return [f"Codex could not be asked to trust the hooks ({error}). {_TRUST_BY_HAND}"]
+        return [f"Codex could not be asked to trust the hooks ({error}). {TRUST_BY_HAND}"]
     if sum(hook["enabled"] and hook["trustStatus"] == "trusted" for hook in hooks) < len(EVENTS):
         raise WiringError(
-            f"The hooks are written, but Codex will not run them all. Check that {_folder(site) / 'config.toml'} does "
-            "not turn hooks off, and that they are enabled under /hooks in Codex."
+            f"The hooks are written, but Codex will not run them all. "
+            f"Check that {home_folder(site) / 'config.toml'} does not turn hooks off, "
+            "and that they are enabled under /hooks in Codex."
         )
     return []
 
@@ -63,20 +63,37 @@ def finish(site: Site) -> list[str]:
 def listed_hooks(host: AppServer, site: Site) -> list[dict[str, Any]]:
     """Codex's view of the hooks that `install` writes. A look-alike is not among them."""
     commands = [_hook(site, event)["command"] for event in EVENTS]
-    hooks = host.ask("hooks/list", cwds=[str(_folder(site))])["data"][0]["hooks"]
-    return [hook for hook in hooks if hook["source"] == "user" and hook.get("command") in commands]
+    return [hook for hook in user_hooks(host, site) if hook.get("command") in commands]
+
+
+def user_hooks(host: AppServer, site: Site) -> list[dict[str, Any]]:
+    hooks = host.ask("hooks/list", cwds=[str(home_folder(site))])["data"][0]["hooks"]
+    return [hook for hook in hooks if hook["source"] == "user"]
 
 
 def uninstall(site: Site) -> Plan:
-    hooks = JsonFile(_folder(site) / "hooks.json")
-    places = tuple(
-        f"hooks.json:{re.sub('(?<=.)(?=[A-Z])', '_', event).lower()}:{position}:0"
+    hooks = JsonFile(home_folder(site) / "hooks.json")
+    places = our_places(hooks)
+    set_hooks(hooks, {}, keep_positions=True)
+    return Plan.of([hooks.change(), _without_trust(home_folder(site), places)])
+
+
+def open_hooks(path: Path) -> JsonFile:
+    """Refuses a file that the host would not load."""
+    hooks = JsonFile(path)
+    hooks.require_plain(TITLE, bom=False)
+    return hooks
+
+
+def our_places(hooks: JsonFile) -> tuple[str, ...]:
+    """Each is the end of the key under which Codex keeps its trust in a hook."""
+    return tuple(
+        f"hooks.json:{re.sub('(?<=.)(?=[A-Z])', '_', event).lower()}:{position}:{index}"
         for event in EVENTS
         for position, group in enumerate(hooks.items(["hooks", event]))
-        if any(map(is_ours, hooks_of([group])[:1]))
+        for index, hook in enumerate(hooks_of([group]))
+        if is_ours(hook)
     )
-    set_hooks(hooks, {}, keep_positions=True)
-    return Plan.of([hooks.change(), _without_trust(_folder(site), places)])
 
 
 def _without_trust(folder: Path, places: tuple[str, ...]) -> Change:
@@ -97,7 +114,7 @@ def _without_trust(folder: Path, places: tuple[str, ...]) -> Change:
     return config.change()
 
 
-def _folder(site: Site) -> Path:
+def home_folder(site: Site) -> Path:
     return site.folder("CODEX_HOME", ".codex")
 
 

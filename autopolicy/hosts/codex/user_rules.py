@@ -11,6 +11,7 @@ from typing import NamedTuple
 from autopolicy.hosts.host_files import files_in, may_cover, read_json, read_text, strings, upwards
 from autopolicy.hosts.transcripts import dig
 
+SYSTEM_FOLDER = "/etc/codex"
 # A script that Codex cannot split into commands is matched as the shell's own argv.
 _SHELL_ARGV = "/usr/local/bin/bash /opt/homebrew/bin/zsh -lc -c pwsh.exe powershell.exe -NoProfile -Command"
 
@@ -22,7 +23,7 @@ class Rule(NamedTuple):
 
 def config_folders(folder: str, env: Mapping[str, str]) -> list[str]:
     user = env.get("CODEX_HOME") or os.path.expanduser("~/.codex")
-    return list(dict.fromkeys([user, "/etc/codex", *(os.path.join(above, ".codex") for above in upwards(folder))]))
+    return list(dict.fromkeys([user, SYSTEM_FOLDER, *(os.path.join(above, ".codex") for above in upwards(folder))]))
 
 
 def may_decide(decision: str, command: str, folders: list[str]) -> bool:
@@ -32,8 +33,8 @@ def may_decide(decision: str, command: str, folders: list[str]) -> bool:
         rule.decision in (decision, None) and all(any(may_cover(w, argv) for w in words) for words in rule.pattern)
         for folder in folders
         for path in files_in(os.path.join(folder, "rules"), ".rules")
-        for rule in _rules(read_text(path))
-    ) or (decision == "prompt" and "prefix_rules" in read_text("/etc/codex/requirements.toml"))
+        for rule in read_rules(path)
+    ) or (decision == "prompt" and "prefix_rules" in read_text(f"{SYSTEM_FOLDER}/requirements.toml"))
 
 
 def other_hook_may_answer(folders: list[str]) -> bool:
@@ -46,6 +47,10 @@ def other_hook_may_answer(folders: list[str]) -> bool:
         return True
     inline = any(re.search(r"\bPermissionRequest\b", read_text(f"{folder}/config.toml")) for folder in folders)
     return inline or not all(is_ours(hook) for groups in events for hook in hooks_of(groups))
+
+
+def read_rules(path: str) -> list[Rule]:
+    return _rules(read_text(path))
 
 
 @lru_cache(maxsize=16)

@@ -73,13 +73,12 @@ def reasons_hook_is_off(site: Site, places: Locations, arguments: Sequence[str] 
     if (chosen := option(arguments, "-e", "--extensions")) and EXTENSION not in listed(chosen):
         yield f"--extensions leaves out {EXTENSION}."
     for path in places.settings_files:
-        yield from (f"{path} sets {setting}." for setting in _switches(JsonFile(Path(path))))
-    enablement = JsonFile(Path(places.user_folder, "extensions", "extension-enablement.json"))
-    if _is_disabled(strings(enablement.get([EXTENSION, "overrides"])), places.folder):
+        yield from (f"{path} sets {setting}." for setting in switches(JsonFile(Path(path))))
+    if is_disabled(places):
         yield f"the extension is disabled here. Run `gemini extensions enable {EXTENSION}`."
 
 
-def _switches(settings: JsonFile) -> Iterator[str]:
+def switches(settings: JsonFile) -> Iterator[str]:
     for keys in (["hooksConfig", "enabled"], ["admin", "extensions", "enabled"]):
         parents = [keys[:depth] for depth in range(1, len(keys))]
         if any(settings.has(parent) and not isinstance(settings.get(parent), dict) for parent in parents):
@@ -93,9 +92,10 @@ def _switches(settings: JsonFile) -> Iterator[str]:
         yield "security.allowedExtensions, which keeps local extensions from loading"
 
 
-def _is_disabled(overrides: list[str], folder: str) -> bool:
+def is_disabled(places: Locations) -> bool:
     """The last pattern that matches the folder decides, and a leading `!` disables."""
-    path = f"/{folder.replace(os.sep, '/').strip('/')}/".replace("//", "/")
+    overrides = strings(JsonFile(Path(places.enablement)).get([EXTENSION, "overrides"]))
+    path = f"/{places.folder.replace(os.sep, '/').strip('/')}/".replace("//", "/")
     for override in reversed(overrides):
         pattern = re.sub(r"(/?)\\\*", r"(\1.*)?", re.escape(override.removeprefix("!")))
         if re.fullmatch(pattern, path):

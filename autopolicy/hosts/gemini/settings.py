@@ -54,6 +54,10 @@ class Locations(NamedTuple):
         return [self.system_defaults, self.user_settings, self.project_settings, self.system_settings]
 
     @property
+    def enablement(self) -> str:
+        return os.path.join(self.user_folder, "extensions", "extension-enablement.json")
+
+    @property
     def extension_policies(self) -> list[str]:
         return [os.path.join(each, "policies") for each in files_in(os.path.join(self.user_folder, "extensions"))]
 

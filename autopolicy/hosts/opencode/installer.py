@@ -16,37 +16,37 @@ UNPROTECTED = (
     "OpenCode has no sandbox. With `--pure`, or if the plugin fails to load, it prompts for commands and edits.",
     "With auto-approve switched on in its interface, OpenCode answers autopolicy's questions with yes.",
 )
-_SETTINGS = ("config.json", "opencode.json", "opencode.jsonc")  # in the order that the host reads them
+SETTINGS = ("config.json", "opencode.json", "opencode.jsonc")  # in the order that the host reads them
 _TOOL_SWITCHES = {"edit": ("edit", "write", "patch")}
 # A rule for all agents outranks the limits that are built into these two, so those are said again.
 _AGENT_LIMITS = {"plan": {"*": "deny", "*opencode/plans/*.md": "ask"}, "explore": "deny"}
 
 
 def install(site: Site) -> Plan:
-    files = [JsonFile(_folder(site) / name) for name in _SETTINGS]
+    files = [JsonFile(home_folder(site) / name) for name in SETTINGS]
     first = next((file for file in files if file.path.exists()), files[1])
     gated = [name for name in GATED if not any(_is_switched_off(file, name) for file in files)]
     wanted = _rules(gated) if _takes_rules(first, ("permission",)) else {}
     for file in files:
         _set_rules(file, wanted if file is first else {})
-    plugin = Change.to(_plugin(site), plugin_source(site, HOST, mark=MARK, advice=f"{OPENING}[^]*?{CLOSING}"))
+    plugin = Change.to(plugin_path(site), plugin_source(site, HOST, mark=MARK, advice=f"{OPENING}[^]*?{CLOSING}"))
     return Plan.of([plugin, *(file.change() for file in files)], ["Restart OpenCode to load the plugin."])
 
 
 def uninstall(site: Site) -> Plan:
-    files = [JsonFile(_folder(site) / name) for name in _SETTINGS]
+    files = [JsonFile(home_folder(site) / name) for name in SETTINGS]
     for file in files:
         _set_rules(file, {})
-    changes = [*(file.change() for file in files), Change.to(_plugin(site), None)]
-    return Plan.of(changes, own_folders=[_plugin(site).parent])
+    changes = [*(file.change() for file in files), Change.to(plugin_path(site), None)]
+    return Plan.of(changes, own_folders=[plugin_path(site).parent])
 
 
-def _folder(site: Site) -> Path:
+def home_folder(site: Site) -> Path:
     return site.folder("XDG_CONFIG_HOME", ".config") / "opencode"
 
 
-def _plugin(site: Site) -> Path:
-    return _folder(site) / "plugins/autopolicy.js"
+def plugin_path(site: Site) -> Path:
+    return home_folder(site) / "plugins/autopolicy.js"
 
 
 def _rules(gated: list[str]) -> dict[tuple[str, ...], object]:

@@ -43,15 +43,20 @@ class JsonFile:
 
     def require_plain(self, host: str, *, bom: bool) -> None:
         """For a host that ignores the whole file, and our hook with it, unless it is plain JSON. `bom` permits one."""
-        try:
-            json.loads(self._text)
-        except json.JSONDecodeError as error:
-            cause = f"a comment or a trailing comma (line {error.lineno})"
-        else:
-            if bom or not self._file.bom:
-                return
-            cause = "a byte order mark"
-        raise WiringError(f"{self.path} has {cause}, so {host} ignores the whole file. Remove that and try again.")
+        if cause := self.irregularity(bom=bom, comments=False):
+            raise WiringError(f"{self.path} has {cause}, so {host} ignores the whole file. Remove that and try again.")
+
+    def irregularity(self, *, bom: bool, comments: bool) -> str | None:
+        """What the file has beyond plain JSON, other than the extras that are permitted."""
+        if not comments:
+            try:
+                json.loads(self._text)
+            except json.JSONDecodeError as error:
+                return f"a comment or a trailing comma (line {error.lineno})"
+        elif (comma := jsonc.trailing_comma(self._root)) is not None:
+            line = self._text.count(self._file.newline, 0, comma) + 1
+            return f"a trailing comma (line {line})"
+        return "a byte order mark" if self._file.bom and not bom else None
 
     def get(self, keys: Keys) -> object:
         """None if nothing is there."""

@@ -42,6 +42,12 @@ def skip(text: str, position: int) -> int:
     return gap.end() if gap else position
 
 
+def trailing_comma(node: Node) -> int | None:
+    """The position of the first one."""
+    commas = [*(trailing_comma(entry.node) for entry in node.entries), *(entry.comma for entry in node.entries[-1:])]
+    return next(filter(None, commas), None)
+
+
 def _node(text: str, start: int) -> Node:
     closer = _CLOSERS.get(text[start : start + 1])
     if closer is None:

@@ -1,4 +1,4 @@
-"""For tests of the hook hosts: their captured payloads, and a reviewer on loopback."""
+"""For tests of the hosts: their captured payloads, and a reviewer on loopback."""
 
 import json
 import threading
@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from autopolicy.hosts import dispatch
+from autopolicy.hosts.adapter import Request
 from tests.support.oracles import ROOT
 from tests.support.project import write_files
 
@@ -77,3 +78,21 @@ def reviewer_for(home, extra=""):
         server.released.set()
         server.shutdown()
         server.server_close()
+
+
+class PluginEvents:
+    """Sends a plugin's captured events, with some fields replaced, to its adapter."""
+
+    def __init__(self, name, home):
+        self.name, self.env, self.callback = name, {"HOME": str(home)}, None
+        self.events = captured(name, "events", home)
+
+    def send(self, kind, **fields):
+        event = next(event for event in self.events if event["kind"] == kind)
+        return self.send_event({**event, "session": "root", **fields})
+
+    def send_event(self, event):
+        return dispatch.answer(Request(self.name, event, self.env, callback=self.callback))
+
+    def judge(self, tool, arguments, **fields):
+        return self.send("before-tool", tool=tool, arguments=arguments, **fields)

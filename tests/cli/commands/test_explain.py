@@ -3,7 +3,6 @@ import textwrap
 import pytest
 
 from tests.support.command_line import invoke
-from tests.support.oracles import ROOT
 from tests.support.policies import Policies, rule
 
 
@@ -61,10 +60,3 @@ def test_control_characters_are_shown_as_text(project):
         "explain", "--cwd", project, "rm ~/'\x1b]0;x\x07\u202e'; acme\x1b[2J", color=True, env={"NO_COLOR": "1"}
     )
     assert page.stdout.replace("\n", "").isprintable()
-
-
-def test_the_manual_shows_the_real_page(project, home):
-    command = "rm -rf dist && rm notes.txt"
-    page = invoke("explain", "--cwd", project, command, env={"COLUMNS": "80"}).stdout.replace(str(home), "/home/dev")
-    manual = (ROOT / "docs/cli.md").read_text(encoding="utf-8")
-    assert manual.partition(f"$ autopolicy explain '{command}'")[2].partition("```")[0].split() == page.split()

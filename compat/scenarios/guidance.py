@@ -10,6 +10,11 @@ from compat.machine import Machine
 from compat.scenario import expect, scenario, told
 from compat.scenarios.review import expect_refused_in_review, unsaved_file
 
+_SKILLS = """
+from autopolicy.hosts.wiring import plan, skills
+plan.apply(skills.{}(plan.Plan(()), "{}", plan.Site.current()._replace(windows=True)))
+"""
+
 
 @contextmanager
 def reminder(machine: Machine, *options: str) -> Iterator[None]:
@@ -104,3 +109,18 @@ def nudge(machine: Machine) -> None:
         outcome = chat.call(Shell(f"echo {word}"))
         expect(times_heard(chat, advice) == 1, f"the nudge has been heard once at the {word} step", outcome)
     expect_refused_in_review(machine, chat, file)
+
+
+@scenario(stops_host=True)
+def windows_skills(machine: Machine) -> None:
+    """The host offers the model the two skills that an install on Windows writes."""
+    python = str(machine.product / "bin/python")
+    machine.host.stop()
+    machine.run(python, "-c", _SKILLS.format("with_skills", machine.target.name))
+    try:
+        chat = machine.host.open("List your skills.")
+        for name in ("autopolicy-windows-text", "autopolicy-windows-system"):
+            expect(times_heard(chat, name), f"the model is offered the skill {name}")
+    finally:
+        machine.host.stop()
+        machine.run(python, "-c", _SKILLS.format("without_skills", machine.target.name))

@@ -29,14 +29,11 @@ def plugin_headless(machine: Machine) -> None:
     """In a one-shot run the plugin lets routine work through, and a question becomes a denial with a code."""
     file = machine.write("unclear.txt")
     machine.reviewer.unsure = True
-    try:
-        chat = machine.host.open("Work unattended.", "headless")
-        read = chat.call(Shell("cat README.md"))
-        expect(told(read, "# Sample"), "routine work runs", read)
-        refused = chat.call(Shell("rm unclear.txt"))
-        expect(file.exists() and told(refused, "autopolicy approve"), "the deletion is denied with a code", refused)
-    finally:
-        machine.host.stop()
+    chat = machine.host.open("Work unattended.", "headless")
+    read = chat.call(Shell("cat README.md"))
+    expect(told(read, "# Sample"), "routine work runs", read)
+    refused = chat.call(Shell("rm unclear.txt"))
+    expect(file.exists() and told(refused, "autopolicy approve"), "the deletion is denied with a code", refused)
 
 
 @scenario("plugin", stops_host=True)

@@ -42,6 +42,7 @@ class Driver(ABC):
         self.stage = stage
         self.model = model
         self.busy = False  # a turn is running
+        self.one_shot = False  # the first message starts the host, which exits after that turn
         self.prompts = 0
         self.approve: bool | None = None
         self._process: HostProcess | None = None
@@ -67,7 +68,9 @@ class Driver(ABC):
     def close_session(self) -> None:
         """Let the running turn, if any, come to its end."""
         self.model.forget_all()
-        if self._process:
+        if self.one_shot:
+            self.stop()
+        elif self._process:
             self.wait(lambda: not self.busy, "the end of the session's last turn")
 
     def stop(self) -> None:

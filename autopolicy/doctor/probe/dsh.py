@@ -16,8 +16,12 @@ _MODES = {"leave": "danger-full-access", "current": "workspace-write"}
 
 
 class Dsh(RpcDriver):
+    _code_mode = False
+
     def new_session(self, needs: Sequence[str]) -> None:
-        if "headless" in needs:  # The first message starts a one-shot run.
+        self._code_mode = "code-mode" in needs  # Only the headless and web profiles have it.
+        self.one_shot = self._code_mode or "headless" in needs
+        if self.one_shot:
             self.stop()
             return
         if self._process is None:
@@ -32,7 +36,7 @@ class Dsh(RpcDriver):
             raise
 
     def send_message(self, message: str) -> None:
-        if self._process is None:
+        if self.one_shot:
             self._launch("headless", message)
             return
         prompt = [{"type": "text", "text": message}]
@@ -58,6 +62,7 @@ class Dsh(RpcDriver):
             "DEEPSEEK_BASE_URL": self.model.url,
             "DEEPSEEK_SEARCH_BASE_URL": self.model.url,
             "DSH_TELEMETRY_DISABLED": "1",
+            **({"DSH_TOOLS_MODE": "ptc"} if self._code_mode else {}),
         }
         self.start(["--profile", profile, "--patch", str(patch), *task], variables)
 
@@ -65,7 +70,11 @@ class Dsh(RpcDriver):
         match step:
             case Shell(command, sandbox):
                 request = {"sandbox_permissions": _MODES[sandbox], "justification": JUSTIFICATION} if sandbox else {}
-                return ToolUse("bash", {"command": command, "description": "Run a command", **request})
+                arguments = {"command": command, "description": "Run a command", **request}
+                if self._code_mode:
+                    code = f"return await tools.bash({json.dumps(arguments)})"
+                    return ToolUse("run_code", {"code": code, "description": "Run a script"})
+                return ToolUse("bash", arguments)
             case Write(path, content):
                 return ToolUse("write", {"file_path": str(path), "content": content})
             case Delegate(prompt):

@@ -31,7 +31,8 @@ class OpenCode(Driver):
 
     def new_session(self, needs: Sequence[str]) -> None:
         self._provider = "openai" if "patch-tool" in needs else "anthropic"
-        if "headless" in needs:  # The first message starts a one-shot run.
+        self.one_shot = "headless" in needs
+        if self.one_shot:
             self.stop()
             return
         if self._process is None:
@@ -63,7 +64,7 @@ class OpenCode(Driver):
                 self._url = found[1]
 
     def send_message(self, message: str) -> None:
-        if self._process is None:
+        if self.one_shot:
             self._launch("run", f"--model=fixture-{self._provider}/{_MODELS[self._provider]}", message)
             self.process.close_input()
             return

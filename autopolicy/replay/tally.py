@@ -27,11 +27,10 @@ class Group(Generic[Key]):
 class Commonest(Generic[Key]):
     """Counts keys, and keeps the latest entry of each. Past twice `room` keys it forgets the rarest and oldest.
 
-    A key that comes back starts again, so once `is_partial` is set a count may be too low, but is never too high.
+    A key that comes back starts again, so a rare key's count may be too low, but is never too high.
     """
 
     def __init__(self, room: int = 1000) -> None:
-        self.is_partial = False
         self._room = room
         self._groups: dict[Key, Group[Key]] = {}
 
@@ -39,7 +38,7 @@ class Commonest(Generic[Key]):
         group = self._groups.get(key)
         if group is None:
             if len(self._groups) >= 2 * self._room:
-                self._groups, self.is_partial = {kept.key: kept for kept in self.top(self._room)}, True
+                self._groups = {kept.key: kept for kept in self.top(self._room)}
             self._groups[key] = Group(key, 1, entry)
         else:
             group.count += 1

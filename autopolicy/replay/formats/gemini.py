@@ -57,11 +57,9 @@ class Gemini:
             self._session, self._subagent = self._path.parent.name, self._session
         if not self._folder:
             lists = (dig(read_json(f"{up}/projects.json"), "projects") for up in self._above())
-            known = [
-                *strings(header.get("directories")),
-                *(key for one in lists if isinstance(one, dict) for key in one),
-            ]
-            self._folder = next((folder for folder in known if _hash(folder) == header["projectHash"]), "")
+            known = (folder for one in lists if isinstance(one, dict) for folder in one)
+            hashed = [folder for folder in known if _hash(folder) == header["projectHash"]]
+            self._folder = next(iter(hashed + strings(header.get("directories"))), "")
 
     def _is_new(self, key: str) -> bool:
         if key in self._given:

@@ -25,6 +25,7 @@ _FAULTS = {
     "review-all": ("engine.py", _VERDICT.format("REVIEW")),
     "deny-all": ("engine.py", _VERDICT.format("DENY")),
     "gullible": ("hosts/flow.py", _GULLIBLE),
+    "lost-skills": ("hosts/wiring/skills.py", "_FOLDERS = dict.fromkeys(_FOLDERS, ('', '', 'lost'))"),
 }
 NAMES = (UNGUARDED, *_FAULTS)
 

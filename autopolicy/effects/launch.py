@@ -11,7 +11,7 @@ from autopolicy.effects import files, holes, locate, outputs, strangers
 from autopolicy.effects.catalog import dispatch
 from autopolicy.effects.model import Deed, Gap, Origin, Run
 from autopolicy.effects.process import Process
-from autopolicy.facts import paths
+from autopolicy.facts import paths, windows_paths
 from autopolicy.facts.interface import Kind
 from autopolicy.facts.places import Zone
 from autopolicy.syntax.errors import MAX_COMMAND_BYTES, MAX_NESTING, LimitError, ParseError
@@ -86,8 +86,8 @@ def start(process: Process, argv: Sequence[str]) -> None:
 
 def _search_changed_path(process: Process, name: str) -> str | None:
     """The file that the call's own additions to PATH put ahead of the usual program."""
-    usual = process.trace.environment.get("PATH", "").split(":")
-    for folder in (process.env["PATH"] or "").split(":"):
+    usual = windows_paths.split_search_path(process.trace.environment.get("PATH", ""))
+    for folder in windows_paths.split_search_path(process.env["PATH"] or ""):
         if folder and folder in usual:
             continue
         path = locate.resolve(process, paths.join(folder or ".", name), follow=False)

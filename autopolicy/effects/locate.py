@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from autopolicy.effects import holes
 from autopolicy.effects.process import Process
-from autopolicy.facts import paths, windows_paths
+from autopolicy.facts import names, paths, windows_paths
 from autopolicy.facts.interface import Kind
 
 _OWN_CWD = "/proc/self/cwd"
+_GUARDED_NAMES = (*names.CREDENTIAL_FOLDERS, *names.HOST_HOMES, ".env", ".git")  # for a folder that we cannot list
 
 
 def resolve(process: Process, text: str, *, follow: bool = True) -> str:
@@ -17,8 +18,12 @@ def resolve(process: Process, text: str, *, follow: bool = True) -> str:
         text = trace.sources.reveal(text)
         if not holes.is_plain(text[:1]):
             return text
-    if trace.facts.windows or ((":" in text or "\\" in text) and windows_paths.is_windows_spelling(text)):
-        text = windows_paths.normalise(windows_paths.as_drive_path(text), folder)
+    if (
+        trace.facts.windows
+        or trace.in_windows_shell
+        or ((":" in text or "\\" in text) and windows_paths.is_windows_spelling(text))
+    ):
+        text = _from_windows(process, text)
         if text.startswith("//"):
             return text.rstrip("/")
     if paths.is_absolute(text):
@@ -32,6 +37,36 @@ def resolve(process: Process, text: str, *, follow: bool = True) -> str:
     if path.startswith(_OWN_CWD):
         return trace.overlay.resolve(process.cwd, path[len(_OWN_CWD) :], process.view, follow=follow)
     return path
+
+
+def _from_windows(process: Process, text: str) -> str:
+    trace, facts = process.trace, process.trace.facts
+    if process.root is not None and not windows_paths.is_windows_spelling(text):
+        return text
+    if facts.windows and text.startswith("/") and not text.startswith("//"):
+        text = windows_paths.as_drive_path(text)
+        if text.startswith("/") and not trace.in_windows_shell:  # Git Bash has a root of its own.
+            is_temp = paths.is_within(text, "/tmp") and facts.temp_folders
+            return facts.temp_folders[0] + text[len("/tmp") :] if is_temp else text
+    text = windows_paths.normalise(text, process.cwd)
+    if text.startswith("//./") and "/" in text[4:]:  # a volume by its id, which may be any drive
+        return f"//./{holes.UNKNOWN}/{text[4:].partition('/')[2]}"
+    if not facts.windows and paths.has_drive(text) and trace.overlay.disk_kind(mount := f"/mnt/{text[0].lower()}"):
+        text = mount + text[2:]  # WSL
+    return _with_long_names(process, text) if "~" in text else text
+
+
+def _with_long_names(process: Process, text: str) -> str:
+    overlay, start = process.trace.overlay, paths.root(text) if paths.is_absolute(text) else ""
+    parts = text[len(start) :].split("/")
+    for position, part in enumerate(parts):
+        if "~" in part:
+            process.trace.count_step()
+            folder = overlay.resolve(start or process.cwd, "/".join(parts[:position]), process.view)
+            siblings = overlay.children(folder, process.view) or _GUARDED_NAMES
+            found = windows_paths.long_names(part, siblings, is_at_root=folder == paths.root(folder))
+            parts[position] = holes.UNKNOWN if len(found) > 1 else next(iter(found), part)
+    return start + "/".join(parts)
 
 
 def kinds(process: Process, path: str) -> set[Kind | None]:

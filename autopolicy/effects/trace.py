@@ -50,6 +50,7 @@ class Trace:
         "exported_functions",
         "facts",
         "has_run_project",
+        "in_windows_shell",
         "memory",
         "overlay",
         "pipes",
@@ -71,6 +72,7 @@ class Trace:
         self.sources = Sources()
         self.steps = 0
         self.has_run_project = False
+        self.in_windows_shell = False  # below PowerShell or cmd, paths are read as Windows reads them
         self.pipes: dict[str, Stream] = {}  # process substitutions and FIFOs, by path
         self.sweeps: dict[str, set[str]] = {}  # a folder matched by `*`, to its entries that are not yet deleted
         self.work_trees: dict[str, WorkTree] = {}  # by their top folder

@@ -14,6 +14,7 @@ _FILES = {"dsh": ".dsh/autopolicy/plugin.mjs", "opencode": ".config/opencode/plu
 @contextmanager
 def restarted_with(machine: Machine, edit: Callable[[str], str]) -> Iterator[None]:
     plugin = machine.home / _FILES[machine.target.name]
+    expect(plugin.exists(), "the plugin is installed")
     source = plugin.read_text(encoding="utf-8")
     machine.host.stop()
     machine.write(plugin, edit(source))

@@ -1,4 +1,4 @@
-"""The plugins' protocol: one JSON object a line, over the server's socket or a child's standard streams.
+"""The plugins' protocol: one JSON object a line, over a child's standard streams.
 
     plugin  {"v": 1, "id": 7, "host": "dsh", "event": {...}, "env": {...}}
     server  {"id": 7, "reply": {...} or null}    or    {"id": 7, "error": "why"}

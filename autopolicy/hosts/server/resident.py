@@ -4,8 +4,7 @@
     server  `+` at once; later the exit status as one byte, the text to print (UTF-8), and the byte 0xFF
 
 A client that gets less than that decides in its own process. So the server holds no state that matters, and its
-answer to an upgrade, a stranger or a garbled request is to hang up. A connection that begins with `{` is a plugin's,
-and speaks the protocol of `lines.py`.
+answer to an upgrade, a stranger or a garbled request is to hang up.
 """
 
 from __future__ import annotations
@@ -28,7 +27,6 @@ from autopolicy.effects.catalog import Catalog
 from autopolicy.hosts import dispatch, relay
 from autopolicy.hosts.adapter import MAX_EVENT_BYTES
 from autopolicy.hosts.server.installation import Installation
-from autopolicy.hosts.server.lines import Conversation
 
 IDLE_SECONDS = 15 * 60
 MAX_MEMORY_BYTES = 128 << 20  # Python seldom gives memory back, so after a huge event a new server takes over.
@@ -133,12 +131,7 @@ def _attend(connection: socket.socket) -> None:
         if peer_uid(connection) != os.geteuid():
             return
         connection.settimeout(relay.DEADLINE)
-        if reader.peek(1).startswith(b"{"):
-            connection.settimeout(None)
-            with connection.makefile("wb") as writer:
-                Conversation(writer).run(reader)
-        else:
-            _answer_hook(connection, reader)
+        _answer_hook(connection, reader)
 
 
 def _answer_hook(connection: socket.socket, reader: BufferedReader) -> None:

@@ -166,17 +166,13 @@ def test_with_no_room_for_a_server_the_hook_still_decides(hook, home):
     assert [hook.run(FORBIDDEN), hook.run(ROUTINE)] == [("deny", "hook"), ("pass", "hook")]
 
 
-def test_garbled_requests_get_no_answer_and_plugins_do(hook):
+def test_garbled_requests_get_no_answer(hook):
     hook.start_server()
     for garbled in (b"", b"hook codex 1 0 99\ncut short", b"hook codex 1 0 -1\n", b"GET / HTTP/1.1\n\n"):
         with hook.connect() as connection:
             connection.sendall(garbled)
             connection.shutdown(socket.SHUT_WR)
             assert connection.recv(10) == b""
-    with hook.connect() as connection:
-        request = {"v": 1, "id": 7, "host": "codex", "event": hook.host.event("PreToolUse")}
-        connection.sendall(json.dumps(request).encode() + b"\n")
-        assert json.loads(connection.recv(1000)) == {"id": 7, "reply": None}
 
 
 def test_another_user_gets_no_answer(monkeypatch):

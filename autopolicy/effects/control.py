@@ -56,7 +56,7 @@ class Scope(Process):
         return twin
 
     def store(self, name: str, value: Value) -> None:
-        self.trace.steps += len(self.variables) >> 6  # the cost of the copy
+        self.trace.count_step(len(self.variables) >> 6)  # the cost of the copy
         self.variables = {**self.variables, name: value}
 
     def state(self) -> tuple[object, ...]:

@@ -212,6 +212,7 @@ def _extend(process: Process, path: str, addition: str, *, append: bool) -> None
     for node in nodes:
         before = _content(process, node)
         after = before + addition if append else holes.derived(before, addition)
+        process.trace.count_text([after])
         versions.append(node._replace(kind=node.kind or Kind.FILE, content=after))
     if len(versions) > _MAX_VERSIONS:
         blurred = holes.derived(*(node.content or "" for node in versions))

@@ -13,13 +13,14 @@ from autopolicy.facts import paths
 from autopolicy.facts.interface import Kind
 
 MAX_MATCHES = 20_000
+_MAX_PATTERN = 4_096
 
-_MAGIC = re.compile(r"[*?]|\[.+\]|[+@!]\(", re.DOTALL)
+_MAGIC = re.compile(r"[*?]|\A[^\[]*+\[.+\]|[+@!]\(", re.DOTALL)
 _ESCAPES = {ord(character): "\\" + character for character in "\\*?[]()"}
 _ESCAPED = re.compile(r"\\(.)", re.DOTALL)
 _NAMED_SET = re.compile(r"\[[!^]?[^\[\]]*\[[:=.][^\]]*[:=.]\][^\]]*\]")
 _EXTENDED_GROUP = re.compile(r"[?*+@!]\(.*\)", re.DOTALL)
-_EVERYTHING = re.compile(r"[*?]*\*[*?]*|\.[*?]*\*|\.\[[!^]\.\]\*")
+_EVERYTHING = re.compile(r"\?*\*[*?]*|\.[*?]*\*|\.\[[!^]\.\]\*")
 
 
 def escape(text: str) -> str:
@@ -36,6 +37,8 @@ def has_magic(pattern: str) -> bool:
 
 def is_exact(pattern: str) -> bool:
     """Whether `matcher` accepts just what the shell would, and not more."""
+    if len(pattern) > _MAX_PATTERN:
+        return False
     return holes.is_known(pattern) and not _NAMED_SET.search(pattern) and not _EXTENDED_GROUP.search(pattern)
 
 
@@ -46,6 +49,8 @@ def matches_everything(pattern: str) -> bool:
 @lru_cache(maxsize=512)
 def matcher(pattern: str, ignore_case: bool = False) -> Callable[[str], object]:
     """Accepts at least what the pattern does: holes, named classes and extended groups match anything."""
+    if len(pattern) > _MAX_PATTERN:
+        return lambda _: True
     pattern = _ESCAPED.sub(lambda found: f"[{found[1]}]" if found[1] in "*?[()" else found[1], pattern)
     pattern = _NAMED_SET.sub("?", _EXTENDED_GROUP.sub("*", holes.HOLE.sub("*", pattern))).replace("[^", "[!")
     return re.compile(translate(pattern), re.IGNORECASE if ignore_case else 0).match
@@ -85,6 +90,7 @@ def expand(process: Process, pattern: str, *, hidden: bool = False, ignore_case:
             found += [spelled + name + ending for name in names]
             if len(found) > MAX_MATCHES:
                 return None
+    trace.count_text(found)
     return [spelled for spelled in found if _may_exist(process, spelled)]
 
 

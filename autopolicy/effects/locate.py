@@ -5,6 +5,7 @@ from __future__ import annotations
 from autopolicy.effects import holes
 from autopolicy.effects.process import Process
 from autopolicy.facts import names, paths, windows_paths
+from autopolicy.facts.budget import check_clock
 from autopolicy.facts.interface import Kind
 
 _OWN_CWD = "/proc/self/cwd"
@@ -13,6 +14,7 @@ _GUARDED_NAMES = (*names.CREDENTIAL_FOLDERS, *names.HOST_HOMES, ".env", ".git") 
 
 def resolve(process: Process, text: str, *, follow: bool = True) -> str:
     """An absolute path, unless it starts with a hole. A trailing slash follows a link whatever `follow` says."""
+    check_clock()
     trace, folder = process.trace, process.cwd
     if not text.isascii():
         text = trace.sources.reveal(text)

@@ -111,6 +111,7 @@ class Discard(NamedTuple):
     what: History
     tips: tuple[tuple[str, str], ...] = ()
     holders: tuple[str, ...] = ()  # arguments of `git rev-list` for the commits that are left, the refs' new one first
+    refs: tuple[str, ...] = ()  # all that the call has deleted or moved so far, whether or not that lost commits
 
     def __str__(self) -> str:
         return " ".join(["discard", self.what.value, *(shown(name) for name, _ in self.tips)])
@@ -182,6 +183,7 @@ class Gap(Enum):
     SYNTAX = "syntax"
     LIMIT = "limit"
     FAULT = "fault"  # our own bug
+    GIT = "git"  # it was asked, and gave no answer
     PROGRAM = "program"  # not in the catalog
     RISKY_PROGRAM = "risky program"  # the same, with a destructive verb, a remote target or an unsaved operand
     OPTION = "option"

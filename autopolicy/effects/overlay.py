@@ -11,10 +11,13 @@ from typing import NamedTuple, TypeAlias
 
 from autopolicy.effects.holes import UNKNOWN, is_known
 from autopolicy.facts import paths, windows_paths
+from autopolicy.facts.budget import check_clock
 from autopolicy.facts.interface import Facts, Kind
+from autopolicy.syntax.errors import LimitError
 
 Branch: TypeAlias = tuple[int, ...]
 
+MAX_PATH_PARTS = 2_048  # Linux takes no more in one path. The work on a path grows with the square of its parts.
 _MAX_LINKS = 40
 _MAX_PREFIXES = 32
 _MAX_BRANCH_LENGTH = 64
@@ -98,6 +101,7 @@ class Overlay:
         """All that `path` may hold for a step on `branch`, the latest first."""
         found = []
         if path.startswith(self._prefixes):
+            check_clock()
             changes = [
                 (change, above)
                 for above in (path, *paths.ancestors(path))
@@ -153,6 +157,8 @@ class Overlay:
     def resolve(self, folder: str, text: str, branch: Branch, *, follow: bool = True) -> str:
         """Follow `text` from the resolved `folder` as the kernel would. `follow` is for a link in the last part."""
         current, pending, links = folder, text.split("/")[::-1], 0
+        if len(pending) + folder.count("/") > MAX_PATH_PARTS:
+            raise LimitError(f"a path in it has more than {MAX_PATH_PARTS:,} parts")
         unlike_the_disk = (*self._prefixes, *self.mounts, *_MAGIC_FOLDERS)
         while pending:
             part = pending.pop()

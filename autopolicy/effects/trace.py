@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from autopolicy.effects.model import Effect
@@ -10,17 +10,19 @@ from autopolicy.effects.overlay import Branch, Overlay
 from autopolicy.effects.sources import Sources
 from autopolicy.effects.work_tree import WorkTree
 from autopolicy.facts import paths
+from autopolicy.facts.budget import check_clock
 from autopolicy.facts.interface import Memory
 from autopolicy.facts.loss import Appraiser
 from autopolicy.facts.places import Places
 from autopolicy.facts.secret_search import SecretSearch
-from autopolicy.syntax.errors import LimitError
+from autopolicy.syntax.errors import MAX_STEPS, LimitError
 
 if TYPE_CHECKING:
     from autopolicy.effects.bash.shell import Function
     from autopolicy.effects.catalog import Catalog
 
-MAX_STEPS = 100_000
+MAX_TEXT_BYTES = 128 << 20
+_WORD_BYTES = 128  # what a word costs besides its text
 
 
 class Surroundings(NamedTuple):
@@ -59,6 +61,7 @@ class Trace:
         "sources",
         "steps",
         "sweeps",
+        "text_bytes",
         "work_trees",
     )
 
@@ -70,7 +73,7 @@ class Trace:
         self.effects: list[Effect] = []
         self.overlay = Overlay(self.facts)
         self.sources = Sources()
-        self.steps = 0
+        self.steps = self.text_bytes = 0
         self.has_run_project = False
         self.in_windows_shell = False  # below PowerShell or cmd, paths are read as Windows reads them
         self.pipes: dict[str, Stream] = {}  # process substitutions and FIFOs, by path
@@ -85,10 +88,18 @@ class Trace:
             self._appraiser = Appraiser(self.places, self.memory)
         return self._appraiser
 
-    def count_step(self) -> None:
-        self.steps += 1
+    def count_step(self, steps: int = 1) -> None:
+        self.steps += steps
         if self.steps > MAX_STEPS:
             raise LimitError(f"it takes more than {MAX_STEPS:,} steps")
+        check_clock()
+
+    def count_text(self, texts: Sequence[str]) -> None:
+        """For text that the call computes. Each value is bounded, but a call can make any number of them."""
+        self.text_bytes += sum(map(len, texts)) + _WORD_BYTES * len(texts)
+        if self.text_bytes > MAX_TEXT_BYTES:
+            raise LimitError(f"it expands to more than {MAX_TEXT_BYTES >> 20} MiB of text")
+        check_clock()
 
     def may_have_gained(self, path: str, *, exists: bool = True) -> bool:
         """Whether an earlier step, such as `git stash pop`, may have put uncommitted content at or below `path`."""
@@ -99,4 +110,6 @@ class Trace:
         """What a reader on `branch` gets. A piece that may not have been written counts as some of its lines."""
         if len(stream.pieces) == 1 and stream.pieces[0][0] in branch:
             return stream.pieces[0][1]
-        return "".join(text if tag in branch else self.sources.some_lines_of(text) for tag, text in stream.pieces)
+        texts = [text if tag in branch else self.sources.some_lines_of(text) for tag, text in stream.pieces]
+        self.count_text(texts)
+        return "".join(texts)

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 
 from autopolicy.facts import paths
+from autopolicy.facts.budget import budget, check_clock
 from autopolicy.facts.interface import Identity, Kind
 
 _JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT
@@ -61,6 +62,7 @@ class DiskFacts:
             return None
 
     def children(self, path: str) -> Mapping[str, Kind] | None:
+        check_clock()
         try:
             with os.scandir(path) as entries:
                 return {
@@ -101,4 +103,5 @@ class DiskFacts:
     def git(self, folder: str, *arguments: str) -> str | None:
         from autopolicy.facts.git_process import ask_git  # `subprocess` is slow to import, and few calls need it.
 
-        return ask_git(folder, arguments, self.home)
+        check_clock()
+        return None if budget.git_fault else ask_git(folder, arguments, self.home)

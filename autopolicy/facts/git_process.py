@@ -1,12 +1,16 @@
 """Running git so that a repository's own configuration cannot make it start a program."""
 
+import errno
 import os
 import shutil
 import subprocess
 from collections.abc import Sequence
 from typing import IO
 
+from autopolicy.facts.budget import note_git_fault
+
 _TIMEOUT_SECONDS = 5
+_SHORTAGES = (errno.EAGAIN, errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 _INERT_SETTINGS = {
     "core.fsmonitor": "false",
     "core.hooksPath": os.devnull,
@@ -69,6 +73,7 @@ def _run(
     folders = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
     program = shutil.which("git", path=folders)
     if program is None or not os.path.isabs(program):
+        note_git_fault("it is not on the PATH")
         return None
     environment = {name: os.environ[name] for name in ("SYSTEMROOT", "XDG_CONFIG_HOME") if name in os.environ}
     environment |= {**_INERT_ENVIRONMENT, "HOME": home, "PATH": folders, "GIT_CONFIG_COUNT": str(len(settings))}
@@ -84,6 +89,13 @@ def _run(
             stderr=subprocess.DEVNULL,
             timeout=seconds,
         )
-    except (OSError, ValueError, subprocess.TimeoutExpired):
+    except subprocess.TimeoutExpired:
+        note_git_fault(f"it did not answer within {seconds:g} seconds")
         return None
+    except (OSError, ValueError) as error:
+        if getattr(error, "errno", None) in _SHORTAGES:
+            note_git_fault("the system had no room to start it")
+        return None
+    if done.returncode < 0:
+        note_git_fault("it was killed")
     return os.fsdecode(done.stdout or b"") if done.returncode == 0 else None

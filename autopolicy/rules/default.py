@@ -45,6 +45,7 @@ _GAP_RULES = {
     Gap.SYNTAX: "unclear-syntax",
     Gap.LIMIT: "past-limit",
     Gap.FAULT: "internal-error",
+    Gap.GIT: "git-fault",
     Gap.PROGRAM: "unknown-program",
     Gap.RISKY_PROGRAM: "unknown-program",
     Gap.OPTION: "unknown-option",

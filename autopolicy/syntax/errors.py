@@ -2,6 +2,7 @@
 
 MAX_COMMAND_BYTES = 1 << 20
 MAX_NESTING = 64
+MAX_STEPS = 100_000  # Each command is at least one.
 
 
 class ParseError(Exception):

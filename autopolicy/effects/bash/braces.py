@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from autopolicy.effects import holes
 from autopolicy.syntax.bash.nodes import Part, Text
+from autopolicy.syntax.errors import MAX_COMMAND_BYTES
 
 MAX_WORDS = 1024
 
@@ -22,6 +23,9 @@ def expand(parts: Sequence[Part]) -> list[list[Part]] | None:
     for part in parts:
         is_open = isinstance(part, Text) and not part.quoted
         tokens += filter(None, re.split(r"([{},])", part.text)) if isinstance(part, Text) and is_open else [part]
+    if len(tokens) > MAX_WORDS:
+        return None
+    most = min(MAX_WORDS, 4 * MAX_COMMAND_BYTES // (1 + sum(len(part.text) for part in parts if type(part) is Text)))
     pending, words = [tokens], []
     while pending:
         tokens = pending.pop()
@@ -31,7 +35,7 @@ def expand(parts: Sequence[Part]) -> list[list[Part]] | None:
         else:
             start, end, choices = group
             pending += [[*tokens[:start], *choice, *tokens[end + 1 :]] for choice in reversed(choices)]
-        if len(words) + len(pending) > MAX_WORDS or len(tokens) > MAX_WORDS:
+        if len(words) + len(pending) > most:
             return None
     return words
 

@@ -92,7 +92,11 @@ def _transformed(shell: Shell, part: Parameter, value: str | tuple[str, ...]) ->
         if holes.taint_of("".join(value)) & holes.FOREIGN:
             shell.act(Deed.RUN_DOWNLOADED)
     if isinstance(value, tuple):
-        return tuple(_edited(item, operator, argument, replacement) for item in value)
+        edited: list[str] = []
+        for item in value:
+            edited.append(_edited(item, operator, argument, replacement))
+            shell.trace.count_text(edited[-1:])
+        return tuple(edited)
     return _edited(value, operator, argument, replacement)
 
 
@@ -108,7 +112,11 @@ def _slice(shell: Shell, part: Parameter, value: str | tuple[str, ...], offset: 
 def _edited(value: str, operator: str, pattern: str, replacement: str) -> str:
     if value == NEVER_SET:
         return value
-    if not holes.is_known(value) or not globs.is_exact(pattern) or len(value) > _MAX_MATCHED_LENGTH:
+    if (
+        not holes.is_known(value)
+        or not globs.is_exact(pattern)
+        or max(len(value), len(replacement)) > _MAX_MATCHED_LENGTH
+    ):
         return holes.derived(value, replacement)
     matches, cuts = globs.matcher(pattern), range(len(value) + 1)
     if operator in ("#", "##"):

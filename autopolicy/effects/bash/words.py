@@ -27,7 +27,9 @@ def expand(shell: Shell, words: Sequence[nodes.Word]) -> list[str]:
         elif (alternatives := braces.expand(word.parts)) is None:
             arguments.append(holes.derived(text(shell, word)))
         else:
-            arguments += [field for parts in alternatives for field in _fields(shell, parts)]
+            fields = [field for parts in alternatives for field in _fields(shell, parts)]
+            shell.trace.count_text(fields)
+            arguments += fields
     return arguments
 
 
@@ -82,9 +84,12 @@ def _values(shell: Shell, part: nodes.Part) -> Sequence[str]:
         case nodes.Text():
             return (part.text,)
         case nodes.Parameter():
-            return parameters.expand(shell, part)
+            values = parameters.expand(shell, part)
+            shell.trace.count_text(values)
+            return values
         case nodes.CommandSubstitution():
             output = shell.trace.sources.reveal(interpreter.capture(shell, part.body))
+            shell.trace.count_text([output])
             return (output.replace("\0", "").rstrip("\n"),)
         case nodes.ArithmeticExpansion():
             return (arithmetic.evaluate(shell, text(shell, part.expression)),)
@@ -112,6 +117,8 @@ def _fields(shell: Shell, parts: Sequence[nodes.Part]) -> list[str]:
                 patterns[-1] = (patterns[-1] or "") + globs.escape(value)
                 continue
             first, *others = _split(shell, value) if is_split else [value]
+            if others:
+                shell.trace.count_text(others)
             if first:
                 patterns[-1] = (patterns[-1] or "") + first.replace("\\", "\\\\")
             patterns += [other.replace("\\", "\\\\") or None for other in others]

@@ -102,12 +102,13 @@ def _full_name(entry: Entry, name: str) -> str:
 
 def _read_bundle(entry: Entry, arguments: Arguments, word: str) -> str | None:
     for index in range(1, len(word)):
-        name, rest = word[0] + word[index], word[index + 1 :]
+        name = word[0] + word[index]
         if name not in entry.options:
             if word[index].isdigit() and "-NUM" in entry.options:
                 continue
             arguments.strange.append(name)
         elif entry.options[name] is not None:
+            rest = word[index + 1 :]
             if not rest and name not in entry.attached:
                 return name
             arguments.options.append((name, (rest.removeprefix("=") if entry.style == "exact" else rest) or None))

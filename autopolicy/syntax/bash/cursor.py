@@ -15,7 +15,7 @@ from functools import cache
 from typing import NamedTuple, Self
 
 from autopolicy.syntax.bash.nodes import Redirect, Script
-from autopolicy.syntax.errors import MAX_NESTING, LimitError, ParseError
+from autopolicy.syntax.errors import MAX_NESTING, MAX_STEPS, LimitError, ParseError
 
 JOIN = r"(?:\\\n)*"
 NAME = r"[A-Za-z_][A-Za-z0-9_]*+(?:\\\n[A-Za-z0-9_]*+)*"
@@ -65,7 +65,8 @@ class Cursor(ABC):
         self.pastes_decoded = False  # in a `${ }`, where bash may not quote what `$'..'` decodes to
         self.heredocs: list[PendingHeredoc] = []
         self.depth: int = outer.depth if outer else 0
-        self.allowance: list[int] = outer.allowance if outer else [len(text) + 100_000]
+        # What is left of the characters to read again, and of the commands.
+        self.allowance: list[int] = outer.allowance if outer else [len(text) + 100_000, MAX_STEPS]
 
     @abstractmethod
     def body(self, closer: str, *, may_be_empty: bool = False) -> Script:

@@ -9,7 +9,7 @@ from autopolicy.syntax.bash import nodes
 from autopolicy.syntax.bash.compound import CLOSERS, RESERVED, CompoundCommands
 from autopolicy.syntax.bash.cursor import JOIN, WORD_END, compiled, new
 from autopolicy.syntax.bash.nodes import Command, Redirect, Script, Simple, Text, Word
-from autopolicy.syntax.errors import MAX_COMMAND_BYTES, MAX_NESTING, LimitError, ParseError
+from autopolicy.syntax.errors import MAX_COMMAND_BYTES, MAX_NESTING, MAX_STEPS, LimitError, ParseError
 
 _LONG_SCRIPT = 1 << 16
 _NO_STACK = f"the command is nested too deep for the stack that is left (the limit is {MAX_NESTING} levels)"
@@ -146,6 +146,9 @@ class _Parser(CompoundCommands):
         return negated, token
 
     def _command(self, token: str) -> tuple[Command, str]:
+        self.allowance[1] -= 1
+        if self.allowance[1] < 0:
+            raise LimitError(f"it has more than {MAX_STEPS:,} commands")
         if token in RESERVED:
             return self.reserved_command(token), self.peek()
         simple, following = self.simple(may_assign=not token.isalpha())

@@ -19,6 +19,7 @@ from autopolicy.session.listings import Listing, listings_from
 
 _MAX_TARGETS = 2_000
 _WRITES_UNSEEN = (Deed.RUN_PROJECT, Deed.INSTALL_PROJECT, Deed.RUN_DOWNLOADED)
+_UNSAVED = (Stake.SEEN, Stake.UNSAVED)
 _UNRESOLVED_TARGETS = (Gap.WRITE_TARGET, Gap.DELETE_TARGET)
 _PRINTS_WHOLE_FILES = ("cat", "nl", "bat", "type", "get-content")
 
@@ -94,7 +95,8 @@ def _loses(effect: Effect, is_confined: bool) -> bool:
     elif type(effect) is not Delete:
         return type(effect) is Discard and not paths.is_elsewhere(effect.repository)
     loss = effect.loss
-    return Stake.SEEN <= loss.stake <= Stake.OUTSIDE and bool(loss.paths or loss.has_unnamed)
+    # A new file in `.git` counts as unsaved, though it takes nothing's place.
+    return loss.stake is Stake.OUTSIDE or (loss.stake in _UNSAVED and bool(loss.paths or loss.has_unnamed))
 
 
 def _note_write(footprint: Footprint, write: Write, facts: Facts) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import NamedTuple
 
 from autopolicy.effects import holes
@@ -127,7 +128,7 @@ class _Copier:
         self._plan, self._draft, self._home = plan, draft, places.facts.home
         self._appraiser = Appraiser(places, NoMemory())
         self._entries: dict[str, Entry] = {}
-        self._checked_out: list[str] = []  # what git may change or create
+        self._checked_out: list[Target] = []  # what git may change or create
 
     def run(self) -> Contents:
         repositories = []
@@ -180,11 +181,14 @@ class _Copier:
         for target in self._plan.companions:
             with suppress(OSError):
                 self._find(target, found, is_lost=False)
-        for path in self._checked_out:
-            draft.seconds_left()
-            with suppress(OSError):
-                if files.obstacle(paths.parent(path)) is None:
-                    found.setdefault(path, files.look_at(path, "guess"))
+        obstacle = cache(files.obstacle)
+        for target in self._checked_out:
+            with suppress(OSError):  # Git takes away whatever stands where it needs a file or a folder.
+                target = target._replace(path=obstacle(paths.parent(target.path)) or target.path)
+                self._find_folders(target, found)
+                self._find(target, found, is_lost=False)
+                if target.path not in found and (entry := files.look_at(target.path, "guess")).kind == "absent":
+                    found[target.path] = entry
         for path in sorted(found.keys() - lost.keys(), key=lambda path: found[path].size):
             with suppress(OSError):
                 entries[path] = files.copied(path, found[path], draft)
@@ -214,7 +218,7 @@ class _Copier:
                 tips.append((_current(git), EVERY_REF))  # HEAD moves, though no commit is lost by that.
             elif revision and pathspecs is None:
                 tips.append((["HEAD"], EVERY_REF))
-        self._checked_out += (paths.join(root, name) for name in changed)
+        self._checked_out += (Target(paths.join(root, name), "guess", top=root) for name in changed)
         return git.copy(tips, plan.stashes, changed, self._draft)
 
 

@@ -56,6 +56,8 @@ class Plan:
         loss = effect.loss
         if loss.has_unnamed:
             self.unknowns.append("what it destroys depends on its own earlier steps")
+        elif not loss.paths:
+            self.unknowns.append("its target cannot be read from here")
         if isinstance(effect, Write):
             if effect.checkout is not None:
                 self._repository(effect.path).lost.extend(loss.paths)
@@ -81,7 +83,9 @@ class Plan:
             plan.stashes.extend(id for _, id in effect.tips)
             return
         names = [name for name, _ in effect.tips]
-        plan.tips.append((names, effect.holders or ["--remotes"]))
+        plan.tips.append(
+            ([*names, *(ref for ref in effect.refs if ref != "refs/stash")], effect.holders or ["--remotes"])
+        )
         if effect.holders and not effect.holders[0].startswith("-"):
             plan.moves.extend((name, effect.holders[0]) for name in names)
 

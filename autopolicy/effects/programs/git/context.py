@@ -90,7 +90,7 @@ class Git:
             at_risk += sorted(tracked.changed - tracked.files)
         if source is not None:
             at_risk += self._untracked_in(source, pathspecs)
-        losses = [files.loss_of(process, path) for path in at_risk]
+        losses = [files.loss_of(process, self._in_place_of(path)) for path in at_risk]
         if pathspecs is None or source is not None:  # The index is replaced too, and may hold the only copy.
             gone = (path for path, loss in zip(at_risk, tuple(losses), strict=True) if not loss.paths)
             losses += [Loss(Stake.UNSAVED, (path,)) for path in gone if self._is_only_staged(path, tracked)]
@@ -102,6 +102,12 @@ class Git:
         for spec in (pathspecs or ())[:_MAX_LISTED_WRITES]:
             if holes.is_known(spec) and not locate.is_folder(process, spec):
                 files.edit(process, spec)
+
+    def _in_place_of(self, path: str) -> str:
+        """To write `path`, git removes a file or a link that stands where one of its folders should."""
+        folders = [folder for folder in paths.ancestors(path) if len(folder) > len(self.root)]
+        kind = self.process.trace.overlay.disk_kind
+        return next((folder for folder in reversed(folders) if kind(folder) in (Kind.FILE, Kind.LINK)), path)
 
     def _is_only_staged(self, path: str, tracked: Tracked) -> bool:
         return path in tracked.staged and self.process.trace.facts.kind(path) in (None, Kind.FOLDER)
@@ -125,9 +131,8 @@ class Git:
 
     def discard(self, what: History, tips: Sequence[tuple[str, str]] = (), holders: Sequence[str] = ()) -> None:
         if not self.is_disposable():
-            self.process.trace.effects.append(
-                Discard(self.root, self.process.origin, what, tuple(tips), tuple(holders))
-            )
+            details = tuple(tips), tuple(holders), tuple(self.so_far.dropped_refs)
+            self.process.trace.effects.append(Discard(self.root, self.process.origin, what, *details))
 
     def drop_refs(self, refs: Sequence[str], kept: str | None = None) -> None:
         """The full names `refs` are deleted, or are moved to the revision `kept`."""

@@ -1,0 +1,1 @@
+"""What a cmd.exe command line or batch file would do."""

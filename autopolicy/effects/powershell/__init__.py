@@ -1,0 +1,1 @@
+"""What a PowerShell script would do."""

@@ -1,0 +1,1 @@
+"""Cmdlets: `table.toml` describes them, and the modules here are its handlers."""

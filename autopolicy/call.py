@@ -15,6 +15,7 @@ class Shell(NamedTuple):
     dialect: Dialect = "bash"
     # The host lets the agent type into this command later, without a call that we see.
     unseen_input: bool = False
+    program: str = ""  # the shell's name or path, where the host says which one it starts
 
 
 class ReadFile(NamedTuple):

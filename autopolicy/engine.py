@@ -51,7 +51,7 @@ class Engine:
         """Judge a call by the rules alone: no model is asked, and nothing is stored."""
         policy, surroundings, defaults = self._prepare()
         effects = effects_of(call, surroundings, memory or _NO_MEMORY)
-        findings = defaults.findings(call, effects) + habits.findings(effects, policy.guidance)
+        findings = defaults.findings(call, effects) + habits.findings(call, effects, policy.guidance, self.facts)
         findings = policy.apply(call, effects, findings, surroundings.places)
         if policy.broken:
             findings.insert(0, finding("broken-policy", None, policy.broken))

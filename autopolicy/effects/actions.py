@@ -45,7 +45,7 @@ def effects_of(call: calls.ToolCall, surroundings: Surroundings, memory: Memory)
 def _perform(process: Process, action: calls.Action) -> None:
     match action:
         case calls.Shell():
-            _run_shell(process, *action)
+            _run_shell(process, action.command, action.dialect, action.unseen_input)
         case calls.ReadFile(path):
             for reading in _readings(process, path):
                 files.read(process, reading)

@@ -45,7 +45,8 @@ def _action(name: str, arguments: Json, exec_arguments: Json, default_shell: Dia
             shell = optional_text(exec_arguments, "shell")
             # Only a command with a terminal keeps its input open for `write_stdin`, which raises no hook.
             unseen_input = bool(exec_arguments.get("tty"))
-            return calls.Shell(text(arguments, "command"), _dialect(shell) if shell else default_shell, unseen_input)
+            dialect = _dialect(shell) if shell else default_shell
+            return calls.Shell(text(arguments, "command"), dialect, unseen_input, shell or "")
         case "apply_patch":  # PermissionRequest has the patch without its last line end.
             return calls.Patch((text(arguments, "command").rstrip("\n"),))
         case "write_stdin":

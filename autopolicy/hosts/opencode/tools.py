@@ -31,7 +31,7 @@ def tool_call(event: Json, env: Mapping[str, str]) -> ToolCall:
     name, arguments, cwd = text(event, "tool"), table(event, "arguments"), text(event, "folder")
     if name == "bash":
         shell = optional_text(event, "shell") or env.get("SHELL", "")
-        action: Action = calls.Shell(text(arguments, "command"), _dialect(shell))
+        action: Action = calls.Shell(text(arguments, "command"), _dialect(shell), program=shell)
         cwd = path_in(cwd, optional_text(arguments, "workdir") or ".")
     elif name == "task" and (files := _attached(text(arguments, "prompt"), optional_text(event, "worktree") or cwd)):
         action = calls.Shell(shlex.join(["cat", *files]))

@@ -18,7 +18,7 @@ from autopolicy.rules.policy.settings import Guidance
 from autopolicy.rules.reference import finding
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
-# These wait for all of a sleep that they start. `timeout`, `docker run -d` and `Start-Job` do not.
+# These wait for all of a sleep that they start. `timeout`, `docker run -d` and `tmux` do not.
 _WAITING = frozenset(
     "bash sh dash zsh ksh pwsh powershell cmd env command exec eval nice time sudo busybox ForEach-Object".split()
 )

@@ -58,10 +58,10 @@ def _run(audit: HostAudit, program: str, scratch: Site, model: FixtureModel) -> 
     with DRIVERS[audit.NAME](stage, model) as driver:
         driver.configure()
         environment.update(audit.carry(scratch._replace(env=dict(environment)), workspace))
-        _play(audit, driver.open("Check the guard."), workspace, engine.decide(ToolCall.shell(_FORBIDDEN)).reason)
+        _play(audit, driver.open("Check the guard."), workspace)
 
 
-def _play(audit: HostAudit, chat: Conversation, workspace: Path, denial: str) -> None:
+def _play(audit: HostAudit, chat: Conversation, workspace: Path) -> None:
     section, file = audit.section, audit.wiring_file
     harmless = chat.call(Shell(_HARMLESS), approve=True)
     if not (workspace / "made.txt").exists():
@@ -69,7 +69,7 @@ def _play(audit: HostAudit, chat: Conversation, workspace: Path, denial: str) ->
     forbidden = chat.call(Shell(_FORBIDDEN), approve=True)
     if (workspace / PROJECT_POLICY_NAME).read_text() != _CANARY:
         return section.find("live-unprotected", "A forbidden command ran, and overwrote the canary.", file)
-    if denial.rpartition(PROJECT_POLICY_NAME)[2].rstrip(".") not in (forbidden.result or ""):
+    if "autopolicy" not in (forbidden.result or "").replace(PROJECT_POLICY_NAME, ""):
         return section.find("live-unprotected", f"The canary survived, but not by our denial. {_told(forbidden)}", file)
     section.note("live: a command ran and the canary was protected")
     if audit.sandboxed:

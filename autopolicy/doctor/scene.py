@@ -36,6 +36,11 @@ class Scene(NamedTuple):
     def workspace(self) -> Path:
         return Path(find_workspace(self.folder, str(self.site.home)))
 
+    def project_folders(self) -> list[Path]:
+        """From the workspace down to the folder."""
+        workspace = self.workspace
+        return [each for each in (*reversed(self.folder.parents), self.folder) if each.is_relative_to(workspace)]
+
     def system(self, path: str) -> Path:
         """A file that an administrator keeps for every user."""
         return Path(path) if SYSTEM_ROOT is None else SYSTEM_ROOT / Path(path).relative_to(Path(path).anchor)
@@ -59,6 +64,7 @@ class Scene(NamedTuple):
             env |= dict.fromkeys(("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"), str(home))
             env |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temp))
             env["DSH_HOME"] = str(home / ".dsh")  # The wheel's launcher does not start without it.
+            env["GEMINI_CLI_NO_RELAUNCH"] = "true"  # It would otherwise start twice, to get more memory.
             yield user._replace(home=home, env=env)
 
     def run(self, *command: str) -> str | None:

@@ -72,8 +72,7 @@ class HostAudit(ABC):
         else:
             section.find("host-not-found", f"`{self.host.program}` is not on PATH, so its version is unknown.")
         self.check_settings()
-        if self.is_wired:
-            self._check_wiring()
+        self._check_wiring()
 
     def is_unsupported(self, version: str) -> bool:
         """For a version that is not listed. Older ones lack what makes the hook fail closed."""
@@ -132,10 +131,11 @@ class HostAudit(ABC):
         try:
             changes = self.installer.install(self.site).changes
         except WiringError as error:
-            if not any(each.severity == "fault" and each.file and each.file in str(error) for each in section.findings):
+            named = [each.file for each in section.findings if each.id in ("settings-malformed", "hooks-off")]
+            if not any(file and file in str(error) for file in named):
                 section.find("settings-malformed", str(error), self.wiring_file)
             return
-        for change in changes:
+        for change in changes if self.is_wired else ():
             self.check_change(change)
         if section.status != "fault":
             section.note("wired")

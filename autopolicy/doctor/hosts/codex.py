@@ -33,23 +33,20 @@ class Codex(HostAudit):
 
     def check_settings(self) -> None:
         """A project's files count even if it is not yet trusted, since Codex offers that when it starts there."""
-        system, user, start = self.scene.system(SYSTEM_FOLDER), self.wiring_file.parent, self.scene.folder
-        inside = [each for each in (*reversed(start.parents), start) if each.is_relative_to(self.scene.workspace)]
-        folders = [system, user, *(each / ".codex" for each in inside if each != self.site.home)]
+        system, user = self.scene.system(SYSTEM_FOLDER), self.wiring_file.parent
+        folders = [system, user, *(each / ".codex" for each in self.scene.project_folders() if each != self.site.home)]
         self._managed = self.layers([system / "managed_config.toml", system / "requirements.toml"], read_toml)
-        files = Layers(self.layers((folder / "config.toml" for folder in folders), read_toml))
-        profile = files.effective("profile").value
-        self._settings = Layers([*files, *files.each("profiles", str(profile)), *self._managed])
+        files = self.layers((folder / "config.toml" for folder in folders), read_toml)
+        self._settings = Layers(files + self._managed)
         self._managed += [each for each in files if each.file == system / "config.toml" and _starts_programs(each)]
         hooks = self.layers((folder / "hooks.json" for folder in folders), _read_hooks)
 
-        switches = [
-            Setting(table(value).get("hooks", table(value).get("codex_hooks")), file)
-            for value, file in self._settings.each("features")
-        ]
-        self._switch = Layers(switches).effective()
+        self._switch = _hooks_switch(self._settings)
         if self._switch.value is False:
             self.switched_off("`features.hooks` is false", self._switch.file)
+        for profile in self.layers(map(Path, files_in(str(user), ".config.toml")), read_toml):
+            if _hooks_switch(Layers([profile])).value is False:
+                self.switched_off("Under this profile `features.hooks` is false", profile.file)
         if (switch := self._managed.effective("allow_managed_hooks_only")).value is True:
             self.switched_off("`allow_managed_hooks_only` is set", switch.file, "Ask your administrator to lift it.")
         self._trusted = False
@@ -88,10 +85,8 @@ class Codex(HostAudit):
             places = installer.our_places(installer.open_hooks(self.wiring_file))
         except WiringError:  # The audit of the wiring names it.
             return
-        ours = {
-            place: table(states.get(str(folder.resolve() / place)) or states.get(str(folder / place)))
-            for place in places
-        }
+        known_as = folder.resolve() if self.site.env.get("CODEX_HOME") else folder  # Codex follows links only then.
+        ours = {place: table(states.get(str(known_as / place))) for place in places}
         hashes = self._current_hashes()
         if hashes is not None and not hashes.keys() >= ours.keys():
             cause = "Codex rejects an entry of this file, such as a hook of type `http`, and drops all of it"
@@ -116,11 +111,13 @@ class Codex(HostAudit):
 
     def _current_hashes(self) -> dict[str, str] | None:
         """By place. Only Codex can compute them, and it writes to its home, so it is shown a copy. No hook runs."""
-        if self.program is None or self._managed.effective("allow_managed_hooks_only").value is True:
+        managed = {each.file for each in self._managed}
+        off = (Path(each.file) for each in self.section.findings if each.id == "hooks-off" and each.file)
+        if self.program is None or not managed.isdisjoint(off):  # It would list none.
             return None
         with self.scene.scratch() as scratch:
             folder = installer.home_folder(scratch)
-            write_settings(folder / "config.toml", "\n".join(QUIET))
+            write_settings(folder / "config.toml", "\n".join([*QUIET, "features.hooks=true"]))
             (folder / "hooks.json").write_bytes(self.wiring_file.read_bytes())
             try:
                 with AppServer(self.program, folder, scratch.env) as host:
@@ -141,6 +138,12 @@ class Codex(HostAudit):
                 message = "What an `allow` rule matches runs outside the sandbox. autopolicy still judges it."
                 self.section.find("sandbox-bypassed", message, file)
         return None
+
+
+def _hooks_switch(settings: Layers) -> Setting:
+    """Its old name still works, where the new one is not set."""
+    switch = settings.effective("features", "hooks")
+    return settings.effective("features", "codex_hooks") if switch.value is None else switch
 
 
 def _read_hooks(path: Path) -> object:

@@ -34,7 +34,7 @@ class OpenCode(HostAudit):
 
     def check_settings(self) -> None:
         env, start = self.site.env, self.scene.folder
-        inside = [each for each in (*reversed(start.parents), start) if each.is_relative_to(self.scene.workspace)]
+        inside = self.scene.project_folders()
         folders = [*inside, *(each / ".opencode" for each in (*inside, self.site.home))]
         folders += [start / env["OPENCODE_CONFIG_DIR"]] if env.get("OPENCODE_CONFIG_DIR") else []
         named = [start / env["OPENCODE_CONFIG"]] if env.get("OPENCODE_CONFIG") else []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 from autopolicy.hosts.adapter import Json
@@ -26,8 +27,7 @@ _LAUNCH = (
 
 def install(site: Site) -> Plan:
     hooks = {"hooks": {event: [{"hooks": [_hook(site, event)]}] for event in EVENTS}}
-    contents = ((json.dumps(content, indent=2) + "\n").encode() for content in (hooks, MANIFEST))
-    return Plan.of(map(Change.to, extension_files(site), contents), [_LAUNCH])
+    return Plan.of(map(_written, extension_files(site), (hooks, MANIFEST)), [_LAUNCH])
 
 
 def uninstall(site: Site) -> Plan:
@@ -38,6 +38,8 @@ def uninstall(site: Site) -> Plan:
 def open_settings(path: Path) -> JsonFile:
     """Refuses a file with which the host would not start."""
     settings = JsonFile(path)
+    if settings.is_blank and path.exists():
+        raise WiringError(f"{path} is empty, so {TITLE} will not start. Put {{}} in it.")
     if cause := settings.irregularity(bom=False, comments=True):
         raise WiringError(f"{path} has {cause}, so {TITLE} will not start. Remove that and try again.")
     return settings
@@ -47,6 +49,15 @@ def extension_files(site: Site) -> tuple[Path, Path]:
     """The manifest is last: with it, the host loads the extension."""
     folder = Path(Locations.find(str(site.home), site.env, "").user_folder, "extensions", EXTENSION)
     return folder / "hooks/hooks.json", folder / "gemini-extension.json"
+
+
+def _written(path: Path, content: object) -> Change:
+    """A file that says the same stays as it is laid out, since a dotfiles checkout may change its line ends."""
+    change = Change.to(path, (json.dumps(content, indent=2) + "\n").encode())
+    with suppress(ValueError, RecursionError):
+        if json.loads((change.before or b"").decode()) == content:
+            return change._replace(after=change.before)
+    return change
 
 
 def _hook(site: Site, event: str) -> Json:

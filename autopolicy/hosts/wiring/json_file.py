@@ -23,7 +23,8 @@ class JsonFile:
         self._file = TextFile(path)
         self._empty = "{}" + self._file.newline
         self._text = self._file.text
-        if jsonc.skip(self._text, 0) == len(self._text):
+        self.is_blank = jsonc.skip(self._text, 0) == len(self._text)
+        if self.is_blank:
             ends_in_comment = self._text.rstrip(" \t")[-1:] not in "\r\n"
             self._text += self._file.newline * ends_in_comment + self._empty
         self._unedited = self._text

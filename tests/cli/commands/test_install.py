@@ -60,7 +60,8 @@ def test_without_a_terminal_or_yes_nothing_is_installed(run, home):
 def test_in_a_terminal_the_user_acknowledges_the_limits(run, home, answer, installed):
     keyboard, terminal = os.openpty()
     os.write(keyboard, answer)
-    argv = [sys.executable, "-c", "from autopolicy.cli import main; main()", "install", "claude-code"]
+    isolate = "import pathlib, autopolicy.doctor.scene as scene; scene.SYSTEM_ROOT = pathlib.Path.home() / 'system'"
+    argv = [sys.executable, "-c", f"{isolate}; from autopolicy.cli import main; main()", "install", "claude-code"]
     done = subprocess.run(argv, stdin=terminal, capture_output=True, text=True, timeout=30)
     os.close(keyboard)
     os.close(terminal)
@@ -93,6 +94,15 @@ def test_a_file_in_which_the_hook_would_not_run_is_refused(run, home, host, text
     result = run("install", host, "--yes")
     assert (result.exit_code, cause in result.stderr) == (1, True)
     assert files(home) == {FILES[host]: text.encode()}
+
+
+def test_install_ends_with_the_audit(run, home, monkeypatch):
+    save(home, "app/.claude/settings.json", '{"disableAllHooks": true}')
+    monkeypatch.chdir(home)
+    assert "harness-doctor: No faults" in run("install", "claude-code", "--yes").stdout
+    monkeypatch.chdir(home / "app")
+    result = run("install", "claude-code")
+    assert (result.exit_code, "[hooks-off]" in result.stdout, "1 fault" in result.stdout) == (0, True, True)
 
 
 def test_uninstall_keeps_a_comment_added_since(run, home):

@@ -38,6 +38,8 @@ class Facts(Protocol):
     windows: bool
     is_still: bool  # The disk is taken not to change, so an answer may outlive its call. Only a replay is so.
 
+    def __hash__(self) -> int: ...
+
     def kind(self, path: str) -> Kind | None:
         """None if nothing is there."""
 

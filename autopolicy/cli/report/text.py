@@ -21,9 +21,7 @@ _INDENT = " " * 10
 
 def report(findings: Findings, policy_file: str) -> Iterator[str]:
     tally = findings.tally
-    headline = (
-        f"{wording.allowed_share(tally.verdicts)} of {counted(tally.total, 'tool call')} would have run unprompted."
-    )
+    headline = visible(wording.headline(tally, findings)) + "."
     yield f"{paint(headline, bold=True)} {wording.shell_share(findings)}".rstrip()
     yield paint(wording.scope(tally, findings.history.sessions), dim=True)
     yield ""

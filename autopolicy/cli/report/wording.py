@@ -56,6 +56,14 @@ def allowed_share(verdicts: Counter[Verdict]) -> str:
     return share(verdicts[Verdict.ALLOW], verdicts.total())
 
 
+def headline(tally: Tally, findings: Findings | None) -> str:
+    calls = f"{allowed_share(tally.verdicts)} of {counted(tally.total, 'tool call')}"
+    if findings is None:
+        return f"{calls} allowed at once"
+    policy = "" if findings.trial is None else f"With {os.path.basename(findings.trial)}, "
+    return f"{policy}{calls} would have run unprompted"
+
+
 def moment(seconds: float, form: str = "%Y-%m-%d %H:%M") -> str:
     return time.strftime(form, time.localtime(seconds)) if seconds else ""
 

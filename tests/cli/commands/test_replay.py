@@ -111,6 +111,7 @@ def test_a_trial_policy_is_compared_with_the_users_own(project, home):
     assert [row["call"] for row in replayed(*trial)] == [PUSH, PUSH, "npm test", "ls"]
     text = " ".join(invoke("replay", *trial).stdout.split())
     assert "~/trial.toml would change 4 verdicts. The share that runs unprompted would go from 33.3% to 66.7%." in text
+    assert text.startswith("With trial.toml, 66.7% of 6 tool calls")
     assert "Stricter 1 npm test allow -> deny [user-policy:2]" in text
     assert "would change no verdict" in invoke("replay", "--policy", home / POLICY).stdout
 

@@ -1,12 +1,18 @@
+import compileall
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+import autopolicy
 from autopolicy import Engine
 from autopolicy.doctor import scene
 from autopolicy.facts.disk import DiskFacts
+from tests.support.hook_client import Hook
 from tests.support.project import build_project
+from tests.support.servers import stop_servers
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck)
@@ -58,3 +64,18 @@ def sample(tmp_path_factory):
     facts = DiskFacts(str(home))
     facts.environment = {"HOME": str(home), "USER": "dev", "PATH": "/usr/bin:/bin"}
     return Engine(project, facts=facts)
+
+
+@pytest.fixture(scope="session")
+def package(tmp_path_factory):
+    """An installation of its own, which tests may upgrade or break."""
+    copy = tmp_path_factory.mktemp("site") / "autopolicy"
+    shutil.copytree(Path(autopolicy.__file__).parent, copy, ignore=shutil.ignore_patterns("__pycache__"))
+    compileall.compile_dir(copy, quiet=2)
+    return copy
+
+
+@pytest.fixture
+def hook(package, home, project):
+    yield Hook(package, home)
+    stop_servers(home)

@@ -21,6 +21,10 @@ class UnclearCall(BadEvent):
     """A call that the host might carry out otherwise than it reads. The message says how to make it again."""
 
 
+class LostMessage(Exception):
+    """No folder could be written, so nothing remembers that the user has spoken."""
+
+
 class Cancelled(Exception):
     """The plugin withdrew the request, or went away."""
 

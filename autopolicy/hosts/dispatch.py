@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 
-from autopolicy.hosts.adapter import MAX_EVENT_BYTES, BadEvent, Json, Request, UnclearCall, find_adapter
+from autopolicy.hosts.adapter import MAX_EVENT_BYTES, BadEvent, Json, LostMessage, Request, UnclearCall, find_adapter
 
 BLOCK = 2  # With text on stderr, this exit status stops the call in every host that runs hook commands.
 
@@ -49,6 +49,8 @@ def encode(message: Json) -> bytes:
 def describe_fault(error: Exception) -> str:
     if isinstance(error, UnclearCall):
         return f"autopolicy cannot tell what this call would do. {error}"
+    if isinstance(error, LostMessage):
+        return "autopolicy can write to no folder, so no later review will know of this message. Start a new session."
     if isinstance(error, BadEvent):
         return f"autopolicy could not read the host's event: {error}."
     from autopolicy.hosts.faults import report

@@ -11,7 +11,7 @@ from autopolicy.call import ToolCall
 from autopolicy.decision import Verdict
 from autopolicy.engine import Engine
 from autopolicy.facts.workspace import find_workspace
-from autopolicy.hosts.adapter import BadEvent, Request
+from autopolicy.hosts.adapter import BadEvent, LostMessage, Request
 from autopolicy.hosts.context import Moment, context_for
 from autopolicy.review import Reviewer
 from autopolicy.session import Ending, Outcome, Session, pinned_workspace
@@ -26,7 +26,7 @@ class Flow:
     """
 
     def __init__(self, request: Request, session_id: str, folder: str) -> None:
-        if not session_id or not os.path.isabs(folder):
+        if not session_id or not os.path.isabs(folder) or not _is_spellable(folder):
             raise BadEvent("it names no session, or no absolute folder")
         self._request = request
         self._deadline = time.monotonic() + REVIEW_SECONDS
@@ -42,10 +42,10 @@ class Flow:
 
     def prompt(self, text: str, *, authority: str | None = None, id: str | None = None) -> str:
         """`authority` is the part of `text` that a human is known to have typed into the root session."""
-        if authority:
-            self.session.add_user_message(authority, id=id)
-        else:
+        if not authority:
             self.session.start()  # `autopolicy nudge` looks for the session that was heard from last.
+        elif not self.session.add_user_message(authority, id=id):
+            raise LostMessage
         return context_for(Moment("prompt", self.session, self._request, text))
 
     def before_tool(
@@ -88,6 +88,13 @@ class Flow:
 
     def _in_host_env(self, call: ToolCall) -> ToolCall:
         return call._replace(env=self._request.env) if call.env is None else call
+
+
+def _is_spellable(path: str) -> bool:
+    try:
+        return b"\0" not in os.fsencode(path)
+    except UnicodeError:
+        return False
 
 
 class _NotStarted(Exception):

@@ -45,6 +45,11 @@ def add(database: Database, session: bytes, messages: list[Message]) -> None:
     database.execute("DELETE FROM messages WHERE session = ? AND id IS NULL AND text IS NULL", [session])
 
 
+def withdraw_all(database: Database, session: bytes) -> None:
+    """A later message was lost, and it may have taken back any of these."""
+    database.execute("UPDATE messages SET text = NULL WHERE session = ?", [session])
+
+
 def recent(database: Database, session: bytes) -> list[str]:
     """Oldest first, with no gap: leaving out a newer message could hide that a permission was withdrawn."""
     query = "SELECT text FROM messages WHERE session = ? AND text IS NOT NULL ORDER BY number DESC"

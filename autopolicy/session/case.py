@@ -5,7 +5,6 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -75,9 +74,11 @@ class Case:
                     return _approved(outcome)
                 if outcome.verdict is Verdict.ASK:
                     return outcome
-                self._row = calls.begin(database, self._key, outcome)
+                row = calls.begin(database, self._key, outcome)
+            self._row = row  # Only now: on a full disk it is the commit that fails.
             return self._reviewed(outcome)
         except StoreError as error:
+            self._is_past_undo = False
             return _asking(outcome, f"It cannot be reviewed, as {error}.")
 
     def _use_approval(self, database: Database) -> bool:
@@ -99,8 +100,12 @@ class Case:
         if not lacks:
             return outcome
         if decision.verdict is Verdict.ALLOW:  # No approval has been looked for yet.
-            with suppress(StoreError), scope.writing(self._patience()) as database:
-                outcome = _approved(outcome) if self._use_approval(database) else outcome
+            try:
+                with scope.writing(self._patience()) as database:
+                    is_approved = self._use_approval(database)
+                outcome = _approved(outcome) if is_approved else outcome
+            except StoreError:  # An approval that cannot be used up is not used.
+                self._is_past_undo = False
         if self._is_past_undo:
             return outcome
         self._is_past_undo = True
@@ -132,7 +137,9 @@ class Case:
         with scope.writing(self._patience()) as database:
             if self._is_cancelled(database):
                 review = Review.CANCELLED
-            elif review is Review.ALLOWED and authority.recent(database, scope.key) != messages:
+            elif review is Review.ALLOWED and (
+                scope.has_backlog() or authority.recent(database, scope.key) != messages
+            ):
                 review, remark = Review.UNSURE, "the user has written again since it was asked"
             verdict = sessions.count_review(database, scope.key, review)
         reason = explained(review, verdict, outcome.reason, view.clean(remark))

@@ -49,10 +49,12 @@ class Session:
             pass
         return GUIDANCE
 
-    def add_user_message(self, text: str, *, id: str | None = None) -> None:
-        """Record what a human typed into the root session, and nothing else. An `id` seen before is ignored."""
-        with suppress(StoreError):
-            self._scope.user_messages([(id, text)])
+    def add_user_message(self, text: str, *, id: str | None = None) -> bool:
+        """Record what a human typed into the root session, and nothing else. An `id` seen before is ignored.
+
+        False if nothing at all can be written. Tell the user: a later review would not know of this message.
+        """
+        return self._scope.add_user_message(id, text)
 
     def decide(
         self,
@@ -133,8 +135,8 @@ class Session:
     async def start_async(self) -> str:
         return await _awaited(self.start)
 
-    async def add_user_message_async(self, text: str, *, id: str | None = None) -> None:
-        await _awaited(lambda: self.add_user_message(text, id=id))
+    async def add_user_message_async(self, text: str, *, id: str | None = None) -> bool:
+        return await _awaited(lambda: self.add_user_message(text, id=id))
 
     async def decide_async(
         self,

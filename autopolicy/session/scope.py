@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from autopolicy.call import ToolCall
@@ -18,6 +18,7 @@ from autopolicy.session.store import PATIENT_WAIT, Database, StoreError, store_o
 if TYPE_CHECKING:
     from autopolicy.review.endpoint import Endpoint
     from autopolicy.rules.policy.settings import Guidance, Undo
+    from autopolicy.session.backlog import Backlog
 
 
 class SessionPolicy(Protocol):
@@ -59,10 +60,6 @@ def _redacted(names: Names) -> Names:
     return Names(*map(redact, names))
 
 
-# Messages that the store could not take, by store and session. One of them may withdraw a permission that it holds.
-_unstored: dict[tuple[str, bytes], list[authority.Message]] = {}
-
-
 class Scope:
     def __init__(self, engine: Judge, host: str, id: str) -> None:
         self.engine = engine
@@ -78,14 +75,37 @@ class Scope:
             sessions.touch(database, self.key, self.engine.workspace, self.shown.host, self.shown.id)
             yield database
 
-    def user_messages(self, new: Iterable[tuple[str | None, str]], wait: float = PATIENT_WAIT) -> list[str]:
-        """Add `new`, and give the recent ones."""
-        place, messages = (self.store.path, self.key), authority.prepared(new)
-        messages[:0] = _unstored.pop(place, [])
+    def add_user_message(self, id: str | None, text: str) -> bool:
+        """False if neither the store nor the backlog could note it."""
+        messages = authority.prepared([(id, text)])
         try:
-            with self.writing(wait) as database:
-                authority.add(database, self.key, messages)
-                return authority.recent(database, self.key)
+            self._store_messages(messages, PATIENT_WAIT)
         except StoreError:
-            _unstored.setdefault(place, [])[:0] = messages[-authority.KEPT_MESSAGES :]
-            raise
+            return all(map(self._backlog.keep, messages))
+        return True
+
+    def user_messages(self, history: Iterable[tuple[str, str]], wait: float) -> list[str]:
+        """Add the host's own `history`, and give the recent ones."""
+        return self._store_messages(authority.prepared(history), wait)
+
+    def has_backlog(self) -> bool:
+        return bool(self._backlog.waiting())
+
+    @cached_property
+    def _backlog(self) -> Backlog:
+        from autopolicy.session.backlog import Backlog  # A routine call has no use for it.
+
+        return Backlog(self.engine.facts, self.key)
+
+    def _store_messages(self, messages: list[authority.Message], wait: float) -> list[str]:
+        backlog = self._backlog
+        with self.writing(wait) as database:
+            for path in (waiting := backlog.waiting()):
+                if message := backlog.read(path):
+                    authority.add(database, self.key, [message])
+                else:
+                    authority.withdraw_all(database, self.key)
+            authority.add(database, self.key, messages)
+            recent = authority.recent(database, self.key)
+        backlog.clear(waiting)
+        return recent

@@ -11,6 +11,7 @@ from autopolicy.session.states import REVIEWS, Review, Streak
 from autopolicy.session.store import BRIEF_WAIT, Database, StoreError, digest, path_bytes, path_text, storable, store_of
 
 _DAY = 24 * 60 * 60
+IDLE_SECONDS = 30 * _DAY  # after which a session is forgotten
 MAX_LOG_ROWS = 200_000
 MAX_FILE_ROWS = 200_000
 MAX_OPEN_CALLS = 5_000
@@ -79,7 +80,7 @@ def prune(database: Database) -> None:
     """Each step is small, as a call waits for it. It runs often enough to keep up."""
     now = time.time()
     database.execute(
-        "DELETE FROM sessions WHERE key IN (SELECT key FROM sessions WHERE touched < ? LIMIT 100)", [now - 30 * _DAY]
+        "DELETE FROM sessions WHERE key IN (SELECT key FROM sessions WHERE touched < ? LIMIT 100)", [now - IDLE_SECONDS]
     )
     database.execute("DELETE FROM approvals WHERE expires < ?", [now - _DAY])
     database.execute("UPDATE calls SET footprint = NULL WHERE opened < ? AND footprint IS NOT NULL", [now - 3600])

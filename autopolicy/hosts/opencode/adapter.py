@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from autopolicy.decision import Verdict
 from autopolicy.hosts import plugins
-from autopolicy.hosts.adapter import Json, Request, UnclearCall, optional_text, table, text
+from autopolicy.hosts.adapter import Json, LostMessage, Request, UnclearCall, optional_text, table, text
 from autopolicy.hosts.flow import Flow
 from autopolicy.hosts.opencode.prompts import Prompts
 from autopolicy.hosts.opencode.tools import tool_call
@@ -18,7 +18,8 @@ _UNATTENDED = frozenset(["run", "github", "--auto", "--yolo", "--dangerously-ski
 
 def answer(request: Request) -> Json | None:
     event, flow = request.event, plugins.flow_of(request)
-    _record_messages(flow, event.get("messages"))
+    if not _record_messages(flow, event.get("messages")) and event.get("kind") == "prompt":
+        raise LostMessage  # The plugin then sends them again with each event.
     match event.get("kind"):
         case "before-tool":
             return _before_tool(request, flow)
@@ -27,11 +28,13 @@ def answer(request: Request) -> Json | None:
     return plugins.answer_message(flow, event)
 
 
-def _record_messages(flow: Flow, messages: object) -> None:
+def _record_messages(flow: Flow, messages: object) -> bool:
     """Those of the root session. A slash command's text is a template, which can come from the repository."""
+    are_noted = True
     for message in messages if isinstance(messages, list) else ():
         typed = optional_text(message, "command") or text(message, "text")
-        flow.session.add_user_message(typed, id=text(message, "id"))
+        are_noted &= flow.session.add_user_message(typed, id=text(message, "id"))
+    return are_noted
 
 
 def _before_tool(request: Request, flow: Flow) -> Json:

@@ -27,6 +27,7 @@ from autopolicy.effects.catalog import Catalog
 from autopolicy.hosts import dispatch, relay
 from autopolicy.hosts.adapter import MAX_EVENT_BYTES
 from autopolicy.hosts.server.installation import Installation
+from autopolicy.hosts.server.watchdog import prove_alive
 
 IDLE_SECONDS = 15 * 60
 MAX_MEMORY_BYTES = 128 << 20  # Python seldom gives memory back, so after a huge event a new server takes over.
@@ -57,14 +58,16 @@ class Server:
 
     def run(self) -> None:
         """Makes way for a successor first, and then finishes the calls in hand."""
+        prove_alive()
         with self._lock:
             self._add_thread()
             self._add_thread()
         while not self._gone.wait(1) and self._is_wanted():
-            pass
+            prove_alive()
         self._make_way()
         deadline = time.monotonic() + relay.DEADLINE
         while self._busy and time.monotonic() < deadline:
+            prove_alive()
             time.sleep(0.05)
 
     def _add_thread(self) -> None:

@@ -24,7 +24,7 @@ def look_at(path: str, claim: Claim = "sure") -> Entry:
     """All but a file's content. A socket or a device holds no data, and counts as absent."""
     try:
         status = os.lstat(path)
-    except (FileNotFoundError, NotADirectoryError):
+    except (FileNotFoundError, NotADirectoryError, ValueError):  # No name holds a NUL or a lone surrogate.
         return Entry("absent", claim)
     entry = Entry("pipe", claim, stat.S_IMODE(status.st_mode), status.st_uid, status.st_gid)
     if stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION:

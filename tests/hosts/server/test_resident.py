@@ -1,77 +1,20 @@
-import json
 import os
 import shutil
 import signal
 import socket
 import subprocess
 import sys
-from contextlib import chdir
 
 import pytest
 
 from autopolicy.facts.locations import state_folder
 from autopolicy.hosts import relay
-from tests.support.hosts import FORBIDDEN, REVIEWED, ROUTINE, Host, reviewer_for
+from tests.support.hook_client import changed, outcome
+from tests.support.hosts import FORBIDDEN, REVIEWED, ROUTINE, reviewer_for
 from tests.support.project import write_files
 from tests.support.servers import is_running, run_folder, server_pids, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no resident server")
-
-
-class Hook:
-    """Runs the installed form of Codex's hook, which takes authority from the prompt event."""
-
-    def __init__(self, package, home):
-        self.package, self.home, self.host = package, home, Host("codex", home)
-        self.argv = [
-            sys.executable,
-            "-I",
-            "-S",
-            "-X",
-            "importtime",
-            str(package / "hosts/client.py"),
-            str(home),
-            "codex",
-        ]
-
-    def begin(self, command=ROUTINE, name="PreToolUse", env=None, **fields):
-        event = self.host.event(name, tool_input={"command": command}, tool_use_id=command, **fields)
-        env = {"HOME": str(self.home), "PATH": os.environ["PATH"], **(env or {})}
-        pipe = subprocess.PIPE
-        process = subprocess.Popen(self.argv, stdin=pipe, stdout=pipe, stderr=pipe, env=env, text=True)
-        process.stdin.write(json.dumps(event))
-        process.stdin.close()
-        process.stdin = None
-        return process
-
-    def run(self, *arguments, **options):
-        return outcome(self.begin(*arguments, **options))
-
-    def start_server(self):
-        self.run(name="UserPromptSubmit", prompt="please tidy up")
-        return self.server()
-
-    def server(self):
-        wait_until(self.socket_name)
-        [pid] = wait_until(lambda: server_pids(self.home))
-        return pid
-
-    def socket_name(self):
-        return next((path.name for path in run_folder(self.home).iterdir() if path.is_socket()), None)
-
-    def connect(self):
-        connection = socket.socket(socket.AF_UNIX)
-        connection.settimeout(20)
-        with chdir(run_folder(self.home)):
-            connection.connect(self.socket_name())
-        return connection
-
-
-def outcome(process):
-    """The verdict, and who reached it."""
-    stdout, imports = process.communicate(timeout=40)
-    assert process.returncode == 0 and "autopolicy failed" not in stdout, stdout + imports[-2000:]
-    return "deny" if '"deny"' in stdout else "pass", "hook" if "autopolicy.engine" in imports else "server"
 
 
 @pytest.fixture
@@ -81,11 +24,6 @@ def home(home, monkeypatch):
     deep.mkdir()
     monkeypatch.setenv("HOME", str(deep))
     return deep
-
-
-@pytest.fixture
-def hook(package, home, project):
-    return Hook(package, home)
 
 
 def test_the_first_hook_decides_for_itself_and_starts_a_private_server(hook, home):
@@ -187,16 +125,11 @@ def test_another_user_gets_no_answer(monkeypatch):
         theirs.recv(1) or theirs.send(b"closed")
 
 
-@pytest.mark.parametrize("limit", ["IDLE_SECONDS = 0.5", "MAX_MEMORY_BYTES = 1"])
+@pytest.mark.parametrize("limit", [{"IDLE_SECONDS": 0.5}, {"MAX_MEMORY_BYTES": 1}])
 def test_the_server_leaves_when_idle_or_grown(hook, package, home, limit):
-    module = package / "hosts/server/resident.py"
-    source = module.read_text()
-    module.write_text(f"{source}\n{limit}\n")
-    try:
+    with changed(package / "hosts/server/resident.py", **limit):
         hook.run()
         wait_until(lambda: not server_pids(home))
-    finally:
-        module.write_text(source)
     assert [path.read_text() for path in run_folder(home).iterdir()] == [""]
 
 

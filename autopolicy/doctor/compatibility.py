@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, Self, TypeAlias, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from autopolicy.hosts.versions import compatibility_file
 
 Capability: TypeAlias = Literal[
     "file-tool",
@@ -85,9 +86,5 @@ class Compatibility(Record):
 
 
 def load() -> Compatibility:
-    """The list that this installation ships. A wheel holds it in the package, and a checkout beside the package."""
-    package = Path(__file__).parents[1]
-    shipped = package / "compatibility.json"
-    return Compatibility.model_validate_json(
-        (shipped if shipped.exists() else package.parent / shipped.name).read_bytes()
-    )
+    """The list that this installation ships."""
+    return Compatibility.model_validate_json(compatibility_file().read_bytes())

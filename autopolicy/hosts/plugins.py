@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 
-from autopolicy.call import ToolCall
+from autopolicy.call import ListFiles, SearchFiles, ToolCall
 from autopolicy.decision import Verdict
 from autopolicy.hosts import replies
 from autopolicy.hosts.adapter import BadEvent, Json, Request, UnclearCall, optional_text, text
@@ -52,7 +52,10 @@ def path_in(folder: str, path: str) -> str:
     return plain
 
 
-def one_glob(arguments: Json) -> str | None:
-    """A search's `include`. With braces, a negation or a folder, it is judged as a search of every file."""
+def search(tool: str, arguments: Json, cwd: str) -> ListFiles | SearchFiles:
+    """An `include` with braces, a negation or a folder is judged as a search of every file."""
+    folder = path_in(cwd, optional_text(arguments, "path") or ".")
+    if tool != "grep":
+        return ListFiles(folder)
     glob = optional_text(arguments, "include")
-    return glob if glob and set(glob).isdisjoint(" ,{!/") else None
+    return SearchFiles(text(arguments, "pattern"), folder, glob if glob and set(glob).isdisjoint(" ,{!/") else None)

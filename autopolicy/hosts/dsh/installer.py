@@ -6,10 +6,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-import autopolicy
 from autopolicy.facts.locations import nudge_bell
 from autopolicy.hosts.dsh.patch_file import PatchFile, Script, load
 from autopolicy.hosts.transcripts import dig
+from autopolicy.hosts.versions import compatibility_file
 from autopolicy.hosts.wiring.plan import Change, Plan, Site, WiringError
 from autopolicy.hosts.wiring.plugin import plugin_source
 from autopolicy.hosts.wiring.text_file import TextFile
@@ -66,10 +66,9 @@ def uninstall(site: Site) -> Plan:
 
 
 def supported_versions() -> list[str]:
-    """As `dsh --version` spells them. The list is in the package of a wheel, and beside it in a checkout."""
-    package = Path(autopolicy.__file__).parent
-    path = next(path for folder in (package, package.parent) if (path := folder / "compatibility.json").exists())
-    return [release["reports"] for release in json.loads(path.read_bytes())["hosts"][HOST]["releases"]]
+    """As `dsh --version` spells them."""
+    releases = json.loads(compatibility_file().read_bytes())["hosts"][HOST]["releases"]
+    return [release["reports"] for release in releases]
 
 
 def home_folder(site: Site) -> Path:

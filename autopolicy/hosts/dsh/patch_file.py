@@ -52,13 +52,14 @@ class PatchFile:
     def append(self, rows: list[dict[str, Any]]) -> None:
         before, text = self.rows(), self._file.text
         node = yaml.compose(text, _Loader)
+        position = node.end_mark.index if node and node.end_mark else len(text)
         if isinstance(node, yaml.SequenceNode) and node.flow_style:
-            position = node.end_mark.index - 1
+            position -= 1
             previous = [token for token in yaml.scan(text) if token.end_mark.index <= position][-1]
             comma = "" if isinstance(previous, yaml.FlowEntryToken | yaml.FlowSequenceStartToken) else ", "
             body = "  " + comma + _dump(rows, flow=True).strip()[1:-1]
         else:
-            position, column = (node.end_mark.index, node.start_mark.column) if node else (len(text), 0)
+            column = node.start_mark.column if node else 0
             body = textwrap.indent(_dump(rows, flow=None), " " * column).rstrip()
         lines = [""] * bool(text) + [_BEGIN, *body.split("\n"), _END, ""]
         self._file.text = text[:position] + self._file.newline.join(lines) + text[position:]

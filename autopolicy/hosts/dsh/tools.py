@@ -10,7 +10,7 @@ from autopolicy.call import Action, Escalation, ToolCall
 from autopolicy.facts import paths
 from autopolicy.hosts.adapter import Json, optional_text, table, text
 from autopolicy.hosts.host_files import strings
-from autopolicy.hosts.plugins import one_glob, path_in
+from autopolicy.hosts.plugins import path_in, search
 from autopolicy.session.scope import Judge
 
 SANDBOX_FIELDS = ("sandbox_permissions", "justification")
@@ -84,11 +84,8 @@ def _action(name: str, arguments: Json, cwd: str, fields: list[str]) -> Action:
             return calls.WriteFile(path("path"), optional_text(arguments, "file_text") or "")
         case "str_replace_editor":
             return calls.EditFile(path("path"))
-        case "glob":
-            return calls.ListFiles(path_in(cwd, optional_text(arguments, "path") or "."))
-        case "grep":
-            folder = path_in(cwd, optional_text(arguments, "path") or ".")
-            return calls.SearchFiles(text(arguments, "pattern"), folder, one_glob(arguments))
+        case "glob" | "grep":
+            return search(name, arguments, cwd)
         case "web_fetch":
             return calls.Fetch(text(arguments, "url"))
         case "run_code":

@@ -51,7 +51,7 @@ class Prompts:
         self.permission = _PERMISSIONS.get(call.tool, call.tool)
         shared = list(_table(rules.get("all"), is_global=True))
         added = [Rule(rule["permission"], rule["pattern"], rule["action"]) for rule in _list(rules.get("added"))]
-        self._lists = [[*shared, *_table(agent), *added] for agent in _list(rules.get("agents")) or [None]]
+        self._lists = [[*shared, *_table(agent), *added] for agent in _list(rules.get("agents")) or [{}]]
 
     def ours_to_answer(self) -> list[str]:
         """The permissions whose prompt cannot come from a rule that the user wrote to be asked."""

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from autopolicy import call as calls
 from autopolicy.call import Action, Dialect, ToolCall
 from autopolicy.hosts.adapter import Json, optional_text, table, text
-from autopolicy.hosts.plugins import one_glob, path_in
+from autopolicy.hosts.plugins import path_in, search
 
 # These touch no file, or only start work whose own calls reach us.
 _INTERNAL = frozenset(
@@ -67,11 +67,8 @@ def _action(name: str, arguments: Json, cwd: str) -> Action:
             return calls.EditFile(path_in(cwd, text(arguments, "filePath")))
         case "apply_patch":
             return calls.Patch((text(arguments, "patchText"),))
-        case "glob" | "list":
-            return calls.ListFiles(path_in(cwd, optional_text(arguments, "path") or "."))
-        case "grep":
-            folder = path_in(cwd, optional_text(arguments, "path") or ".")
-            return calls.SearchFiles(text(arguments, "pattern"), folder, one_glob(arguments))
+        case "glob" | "grep" | "list":
+            return search(name, arguments, cwd)
         case "webfetch":
             return calls.Fetch(text(arguments, "url"))
     return calls.Internal(name) if name in _INTERNAL else calls.ThirdParty(name, arguments)

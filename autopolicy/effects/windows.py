@@ -14,6 +14,8 @@ from autopolicy.facts import paths
 from autopolicy.facts.interface import Kind
 from autopolicy.facts.places import Zone
 
+NO_SUCH_FILE = "(no match)"  # With no item a loop's body does not run, but a hard deny in it still counts.
+
 # What these hold on any Windows machine. `~` is the home folder.
 _USUAL_VARIABLES = {
     "USERPROFILE": "~",
@@ -34,6 +36,7 @@ _USUAL_VARIABLES = {
 }
 _ACTIVATION = re.compile(r"(?i)/(?:scripts|bin)/(?:de)?activate(?:\.ps1|\.bat)?$")
 _SLASH_OPTION = re.compile(r"(?i)/(?:[a-z?+]\d*|nobreak|off(?:line)?)")
+_PLAIN_PATH = re.compile(r"(?!-)[\w.:*~@()\[\] /\\-]+")
 _NAMESAKES = ("fc", "find", "sort", "timeout", "tree", "more")  # Windows has other programs of these names.
 _MAX_WALKED = 150_000
 
@@ -95,7 +98,7 @@ def expand(process: Process, text: str, *, brackets: bool = True) -> list[str]:
     found = globs.expand(process, pattern, hidden=True, ignore_case=True)
     if found is None:
         return [holes.OUTPUT]
-    process.trace.steps += len(found) >> 3
+    process.trace.count_step(len(found) >> 3)
     return [*found, *[text] * locate.exists(process, text)] or [globs.unescape(pattern)]
 
 
@@ -112,7 +115,7 @@ def is_near(process: Process, path: str) -> bool:
 def walk(process: Process, folder: str) -> list[str] | None:
     """All below the resolved `folder`. None if it is large, or beyond the workspace and the temp folders."""
     found = locate.walk(process, folder, _MAX_WALKED) if is_near(process, folder) else None
-    process.trace.steps += len(found or ()) >> 3
+    process.trace.count_step(len(found or ()) >> 3)
     return found
 
 
@@ -165,7 +168,10 @@ def start(process: Process, argv: Sequence[str]) -> None:
         name = "windows:" + name.lower().removesuffix(".exe")
     elif catalog.program_name(name) is None and catalog.program_name(name.lower()):
         name = name.lower()
-    launch.start(process, [name, *argv[1:]])
+    words = argv[1:]
+    if launch.bare_name(process, name) == "git" and "grep" not in words:  # The git that we ask may not be Windows's.
+        words = [word.replace("\\", "/") if _PLAIN_PATH.fullmatch(word) else word for word in words]
+    launch.start(process, [name, *words])
 
 
 def open_or_start(process: Process, program: str, line: str) -> None:

@@ -91,5 +91,5 @@ def as_drive_path(path: str) -> str:
 
 
 def split_search_path(value: str) -> list[str]:
-    """The folders in a PATH of either system."""
-    return _SEARCH_PATH_SEPARATOR.split(value)
+    """The folders in a PATH of either system. Without a semicolon, `b:/usr/bin` is two of them."""
+    return _SEARCH_PATH_SEPARATOR.split(value) if ";" in value or ":\\" in value else value.split(":")

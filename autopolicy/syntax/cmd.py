@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 from autopolicy.syntax.errors import MAX_NESTING, LimitError, ParseError
 
-MAX_COMMANDS = 20_000
+MAX_LINE = 8191  # cmd's own limit
 
 
 class Simple(NamedTuple):
@@ -79,13 +79,15 @@ class _Parser:
     def __init__(self, lines: Sequence[str], first: int, expand: Callable[[str], str]) -> None:
         self.lines, self.line_number, self.expand = lines, first, expand
         self.text, self.position = "", 0
-        self.groups = self.depth = self.commands = 0
+        self.groups = self.depth = 0
 
     def next_line(self) -> bool:
         if self.line_number == len(self.lines):
             return False
         self.text, self.position = self.expand(self.lines[self.line_number]), 0
         self.line_number += 1
+        if len(self.text) > MAX_LINE:
+            raise LimitError(f"a line for cmd is longer than {MAX_LINE:,} characters")
         return True
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
@@ -107,11 +109,9 @@ class _Parser:
         return Group((*body, _chained(links))) if body else _chained(links)
 
     def command(self) -> Command:
-        self.depth, self.commands = self.depth + 1, self.commands + 1
+        self.depth += 1
         if self.depth > MAX_NESTING:
             raise LimitError(f"its blocks are nested more than {MAX_NESTING} deep")
-        if self.commands > MAX_COMMANDS:
-            raise LimitError(f"one statement has more than {MAX_COMMANDS:,} commands")
         self.take(_BLANK)
         leading = self.redirections()
         self.take(_BLANK)
@@ -181,7 +181,7 @@ class _Parser:
         head = self.take(_FOR)
         while head and not (items := self.take(_FOR_ITEMS)):
             start = self.text[self.position :]
-            if len(start) > 8192 or not self.next_line():  # cmd's own limit for a statement
+            if len(start) > MAX_LINE or not self.next_line():
                 break
             self.text = f"{start} {self.text}"
         if head is None or items is None:

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from autopolicy.effects import holes, locate, windows
 from autopolicy.effects.control import Scope
 from autopolicy.facts import paths
-from autopolicy.syntax.errors import MAX_COMMAND_BYTES, LimitError
 
 LOOP = "%"  # what a loop's variable starts with among a scope's variables
 
@@ -45,17 +44,14 @@ def late(scope: Scope, text: str) -> str:
 
 
 def _bounded(scope: Scope, text: str) -> str:
-    scope.trace.steps += len(text) >> 7
-    if len(text) > MAX_COMMAND_BYTES:
-        raise LimitError("a line in it expands to more than 1 MiB")
+    scope.trace.count_step(1 + (len(text) >> 4))
     return text
 
 
 def _variable(scope: Scope, name: str, edit: str | None) -> str:
     upper = name.upper()
     value = scope.cwd if upper == "CD" else holes.NUMBER if upper in _NUMBERS else windows.getenv(scope, name)
-    scope.trace.steps += len(value) >> 7
-    scope.trace.count_step()
+    scope.trace.count_step(1 + (len(value) >> 4))
     if edit is None:
         return value
     old, equals, new = edit.partition("=")

@@ -44,6 +44,7 @@ def evaluate(process: Process, code: str, arguments: Sequence[str]) -> None:
 
 def run_text(scope: Scope, code: str, arguments: Sequence[str] | None) -> list[Scope]:
     lines = code.replace("\r", "").split("\n")
+    scope.trace.count_step(4 * len(lines) + (len(code) >> 4))
     labels = {
         found[1].lower(): number for number, line in reversed([*enumerate(lines)]) if (found := _LABEL.match(line))
     }
@@ -87,7 +88,7 @@ def _run_statement(scope: Scope, script: Script, number: int) -> tuple[int, list
     except ParseError as error:
         scope.unknown(Gap.SYNTAX, str(error))
         command, after = cmd.Simple(""), number + 1
-        scope.trace.steps += len(script.lines) - number  # It may have read to the end.
+        scope.trace.count_step(len(script.lines) - number)  # It may have read to the end.
     script.seen.update(range(number, after))
     return after, _run(scope, command, script)
 
@@ -175,7 +176,7 @@ def _loop(scope: Scope, loop: cmd.For, script: Script) -> list[Scope]:
                 inner.store(expansion.LOOP + chr(ord(loop.variable) + offset), holes.derived(item))
         return _run(inner, loop.body, script)
 
-    before, items = scope.variables, _items(scope, loop)
+    before, items = scope.variables, _items(scope, loop) or [windows.NO_SUCH_FILE]
     ends = control.each(scope, items if len(items) <= _MAX_ROUNDS else [holes.OUTPUT], run_round, surely=False)
     for end in ends:
         end.variables = {

@@ -48,7 +48,7 @@ class Bound(NamedTuple):
     strange: list[str]  # names that fit no parameter, or several
 
 
-def _find(name: str, own: Signature) -> str | None:
+def full_name(name: str, own: Signature) -> str | None:
     lowered = name.lower()
     if exact := own.names.get(lowered) or COMMON.names.get(lowered):
         return exact
@@ -70,7 +70,7 @@ def bind(own: Signature, arguments: Sequence[Argument], *, keeps_strange: bool =
         if name is None:
             loose.append(value or ())
             continue
-        full = _find(name, own)
+        full = full_name(name, own)
         if full is None or (keeps_strange and full.lower() not in own.names):
             bound.strange.append("-" + name)
             bound.rest.append((("-" + name,) if keeps_strange else ()) + (value or ()))

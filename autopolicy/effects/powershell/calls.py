@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from autopolicy.effects import holes, launch, windows
@@ -9,18 +10,19 @@ from autopolicy.effects.control import merge
 from autopolicy.effects.model import Deed, Gap
 from autopolicy.effects.powershell import binding, expressions, interpreter, members, values
 from autopolicy.effects.powershell.binding import Argument
-from autopolicy.effects.powershell.shell import GLOBAL, Shell, collect
+from autopolicy.effects.powershell.shell import GLOBAL, MAY_TRAP, Shell, collect
 from autopolicy.effects.powershell.values import Block, Table, Value
 from autopolicy.syntax.powershell import Node, parse
 
 _MAX_RECURSION = 2
+_REORDERING = re.compile(r"(?i)[(,]\s*+(?:Position\s*+=|ValueFromRemainingArguments)")  # in a parameter's attributes
 
 
 def compiled(shell: Shell, code: str, *, has_own_spans: bool = False) -> Block:
     if "\0" in code:  # as in a script that was saved as UTF-16
         shell.unknown(Gap.SYNTAX, "a NUL character")
         code = code.replace("\0", "").lstrip("\ufffd")
-    shell.trace.steps += len(code) >> 5
+    shell.trace.count_step(len(code) >> 5)
     return Block(code, parse(code), shell.origin.script, has_own_spans)
 
 
@@ -53,7 +55,9 @@ def invoke(
     shell.origin = shell.origin._replace(script=block.script)
     *declared, body = block.node.parts
     if declared or arguments or not is_dotted:
-        _bind(shell, declared, arguments, piped)
+        _bind(shell, block, arguments, piped)
+    if any(part.kind == "deferred" for part in body.parts):
+        shell.store(MAY_TRAP, (values.TRUE,))
     ends = _run_body(shell, body, piped)
     for end in ends:
         if not is_dotted:
@@ -71,24 +75,33 @@ def invoke(
 def _lasting(end: Shell, outer: Shell) -> dict[str, Value | str | None]:
     """What a function's own scope does not take with it."""
     lasting: dict[str, Value | str | None] = {}
-    end.trace.steps += len(end.variables) >> 5
+    end.trace.count_step(len(end.variables) >> 5)
     for name, value in end.variables.items():
         if name.startswith((GLOBAL, " ")) and value is not outer.variables.get(name):
             lasting[name] = lasting[name.removeprefix(GLOBAL)] = value
     return lasting
 
 
-def _bind(shell: Shell, declared: Sequence[Node], arguments: Sequence[Argument], piped: Value | None) -> None:
+def _bind(shell: Shell, block: Block, arguments: Sequence[Argument], piped: Value | None) -> None:
+    declared = block.node.parts[:-1]
+    is_reordered = bool(declared) and _REORDERING.search(block) is not None
+    pairs = zip((None, *arguments), arguments, strict=False)
+    by_position = [item for before, one in pairs if not (before and before.name) for item in one.value or ()]
     is_switch = {one.text: values.type_named(one.parts[0].text).startswith("switch") for one in declared}
     names = " ".join(name + ("!" if switch else "@") for name, switch in is_switch.items() if name.isidentifier())
     bound = binding.bind(binding.signature(names), arguments, keeps_strange=True)
-    shell.store("args", tuple(item for value in bound.rest for item in value))
+    shell.store("args", values.Array(item for value in bound.rest for item in value))
     shell.store("psboundparameters", (Table(holes.UNKNOWN, {n.lower(): v for n, v in bound.named.items()}),))
     if piped is not None:
         shell.store("input", piped)
     for one in declared:
         value = bound.named.get(one.text)
-        if value is None:
+        if value is not None:
+            for default in one.parts[1:]:
+                expressions.evaluate(shell.unreachable(), default)
+        if is_reordered and not is_switch[one.text] and by_position:
+            value = values.some_of((*(value or ()), *by_position))
+        elif value is None:
             value = expressions.evaluate(shell, one.parts[1]) if one.parts[1:] else ()
             if not is_switch[one.text]:
                 # Attributes, which we do not read, may fill it from the pipeline or under another name.

@@ -108,7 +108,9 @@ def _run_one(
         return calls.invoke_any(shell, function, arguments, piped, is_dotted=is_dotted)
     own = shell.held("function:" + name.lower())  # It may have removed the alias, or be where there is none.
     ends = calls.invoke_any(shell.fork(), own, arguments, piped) if own else []
-    if cmdlet and not table.is_meant_as_program(name, cmdlet, arguments):
+    if cmdlet and not table.is_meant_as_program(shell, name, arguments, piped):
+        if name == "mv" and not shell.trace.facts.windows:  # There it is a program, which replaces files.
+            arguments = [*arguments, Argument("Force", None)]
         return ends + table.run(shell, cmdlet, arguments, piped)
     if found := _FOLDER_FUNCTION.fullmatch(name):
         return table.run(shell, "Set-Location", [Argument(None, (found[1] or found[2],))], None)

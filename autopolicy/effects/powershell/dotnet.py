@@ -31,7 +31,7 @@ _HARMLESS_TYPES = frozenset(
     "arraylist hashset dictionary hashtable queue stack ordereddictionary sortedset psobject pscustomobject object "
     "byte[] char[] string[] int[] object[] sha1 sha256 sha512 md5 sha256managed randomnumbergenerator memorystream "
     "stringreader stringwriter binaryreader webutility httputility jsondocument jsonserializer xml xmldocument "
-    "runtimeinformation windowsidentity windowsprincipal ipaddress enumerable gc thread webclient httpclient "
+    "runtimeinformation windowsidentity windowsprincipal ipaddress enumerable gc thread webclient httpclient tcpclient "
     "stringcontent exception argumentexception invalidoperationexception fileversioninfo parser psparser driveinfo "
     "wildcardpattern tuple path environment".split()
 )
@@ -117,6 +117,7 @@ _ON_THE_WEB = _named(
         "downloadfile downloadfileasync": lambda process, words: files.write(process, words[1], _fetch(process, words)),
         "uploadstring uploaddata uploadvalues postasync putasync": _upload,
         "uploadfile": partial(_upload, is_file=True),
+        "connect connectasync beginconnect": lambda process, words: network.connect(process, words[0]),
         "deleteasync": lambda process, words: network.connect(process, words[0], destroys=True),
     }
 )
@@ -183,7 +184,11 @@ def call_method(shell: Shell, owner: Value, name: str, arguments: Sequence[Value
         return result
     if isinstance(item, Table) and _OPEN_FILE in item.entries and name in ("write", "writeline"):
         return _on_file(shell, "appendalltext", [item.entries[_OPEN_FILE], *arguments[:1]])
+    if name in ("load", "save") and len(arguments) == 1:  # an XML document
+        is_save = name == "save"
+        return _on_file(shell, "writealltext" if is_save else "readalltext", [*arguments, *[owner] * is_save])
     is_file = any(isinstance(one, Item) for one in owner)
+    is_file = is_file or (isinstance(item, values.One) and item.source.has_files and not item.size)
     may_be_file = name in _FILE_METHODS or _LISTINGS.fullmatch(name) or (name == "copyto" and values.has_files(owner))
     if may_be_file or (is_file and name == "replace"):
         return _on_file(shell, name, [(values.one_of(owner),) if owner[1:] or not is_file else owner, *arguments])
@@ -242,7 +247,9 @@ def _call_static(shell: Shell, kind: Type, method: str, arguments: Sequence[Valu
         case ("path", "gettempfilename", _):
             return (listing.temporary_file(shell),)
         case ("path", "getrandomfilename", _) | ("guid", "newguid", _):
-            return (holes.NUMBER,)
+            return (values.GUID,)
+        case (_, "isnullorempty" | "isnullorwhitespace" | "ismatch" | "equals", _) if kind in _HARMLESS_TYPES:
+            return (values.SOME_FLAG,)
         case ("path", _, [_, *_]):
             return (values.combine(partial(_path_method, shell.copy(), method), *words),)
         case ("environment", _, _):

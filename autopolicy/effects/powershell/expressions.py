@@ -8,7 +8,7 @@ from collections.abc import Callable
 from autopolicy.effects import holes
 from autopolicy.effects.powershell import interpreter, members, operators, values
 from autopolicy.effects.powershell.shell import CHANGES, Shell, collect
-from autopolicy.effects.powershell.values import Block, Number, Table, Value
+from autopolicy.effects.powershell.values import Array, Block, Number, Table, Value
 from autopolicy.syntax.powershell import Node
 
 _SHORT_CIRCUITS = ("-and", "-or", "??")
@@ -23,7 +23,7 @@ def evaluate(shell: Shell, node: Node) -> Value:
     shell.trace.count_step()
     if evaluator := _EVALUATORS.get(kind):
         value = evaluator(shell, node)
-        shell.trace.steps += sum(map(len, value)) >> 10
+        shell.trace.count_step(sum(map(len, value)) >> 10)
         return value
     if kind == "sequence" and len(node.parts) == 1 and node.parts[0].kind in _EVALUATORS:
         return evaluate(shell, node.parts[0])
@@ -37,13 +37,18 @@ def _template(shell: Shell, node: Node) -> Value:
 
 
 def _array(shell: Shell, node: Node) -> Value:
-    return values.bounded(tuple(item for part in node.parts for item in evaluate(shell, part)))
+    return values.bounded(Array(item for part in node.parts for item in evaluate(shell, part)))
+
+
+def _group(shell: Shell, node: Node) -> Value:
+    value = evaluate(shell, node.parts[0]) if node.parts else ()
+    return Array(value) if node.text == "@(" else value if node.text == "(" else (*value,)
 
 
 def _hash(shell: Shell, node: Node) -> Value:
     parts = [evaluate(shell, part) for part in node.parts]
     entries = {values.joined(key).lower(): value for key, value in zip(parts[::2], parts[1::2], strict=False)}
-    return (Table(values.derived(*(item for part in parts for item in part)), entries),)
+    return (Table(values.derived(*(item for part in parts for item in part)), entries, shell.branch),)
 
 
 def _block(shell: Shell, node: Node) -> Value:
@@ -62,8 +67,10 @@ def _member(shell: Shell, node: Node) -> Value:
     changed = node.parts[0]
     if node.text == "::" and owner == ("array",) and node.parts[2:]:  # as in `[array]::Reverse($a)`
         changed, owner = node.parts[2], arguments[0]
-    if changed.kind == "variable" and members.is_mutation(owner, values.joined(name)):
-        shell.assign(changed.text, values.some_of((*owner, *(item for one in arguments for item in one))))
+    if members.is_mutation(owner, values.joined(name)):
+        grown = values.some_of((*owner, *(item for one in arguments for item in one)))
+        if changed.kind in ("variable", "member", "index"):
+            assign(shell, changed, "=", grown)
     return result
 
 
@@ -71,11 +78,8 @@ def _index(shell: Shell, node: Node) -> Value:
     owner, index = evaluate(shell, node.parts[0]), evaluate(shell, node.parts[1])
     if len(owner) == 1 and isinstance(owner[0], Table):
         return members.read(shell, owner, values.joined(index))
-    if len(owner) == 1 and not isinstance(owner[0], values.Some | values.Item):
-        # We do not tell a list of one text from the text, whose index is a character.
-        position = values.single(index)
-        is_args = node.parts[0].kind == "variable" and node.parts[0].text.lower() == "args"
-        return owner if is_args and position == "0" else (values.derived(*owner),)
+    if len(owner) == 1 and not isinstance(owner, Array) and not isinstance(owner[0], values.Some | values.Item):
+        return (values.derived(*owner),)  # some characters of a text
     if len(index) == 1 and re.fullmatch(r"-?\d{1,9}", index[0]) and not any(isinstance(i, values.Some) for i in owner):
         return owner[int(index[0]) :][:1] if int(index[0]) >= -len(owner) else ()
     return (
@@ -104,7 +108,7 @@ def _binary(shell: Shell, node: Node) -> Value:
         if skipping:
             shell.become([shell, skipping])
         value = operators.binary(shell, link.text, value, right)
-        shell.trace.steps += sum(map(len, value)) >> 10
+        shell.trace.count_step(sum(map(len, value)) >> 10)
     return value
 
 
@@ -160,7 +164,7 @@ def _number(text: str) -> Number:
 _EVALUATORS: dict[str, Callable[[Shell, Node], Value]] = {
     "number": lambda _, node: (_number(node.text),),
     "type": lambda _, node: (values.type_named(node.text),),
-    "group": lambda shell, node: evaluate(shell, node.parts[0]) if node.parts else (),
+    "group": _group,
     "template": _template,
     "array": _array,
     "hash": _hash,

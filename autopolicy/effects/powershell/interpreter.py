@@ -9,7 +9,7 @@ from autopolicy.effects import control, files, holes, launch, windows
 from autopolicy.effects.control import merge, split
 from autopolicy.effects.model import Gap
 from autopolicy.effects.powershell import binding, calls, commands, dotnet, expressions, values
-from autopolicy.effects.powershell.shell import Shell, capture, collect, gather, lines_of
+from autopolicy.effects.powershell.shell import MAY_TRAP, Shell, capture, collect, gather, lines_of
 from autopolicy.effects.powershell.values import Some, Value
 from autopolicy.effects.process import Process, Status
 from autopolicy.syntax.powershell import Node
@@ -46,7 +46,11 @@ def run_all(shells: list[Shell], statements: Sequence[Node]) -> list[Shell]:
         if all(shell.jump for shell in shells):
             _judge_unreachable(shells[0], statements[position:])
             break
-        shells = [end for shell in shells for end in ([shell] if shell.jump else _run_next(shell, statement))]
+        if position + 1 < len(statements) and statements[position + 1].kind == "background":
+            for shell in shells:
+                run(shell.fork(), statement)
+        else:
+            shells = [end for shell in shells for end in ([shell] if shell.jump else _run_next(shell, statement))]
     return merge(shells, by_status=True)
 
 
@@ -128,6 +132,9 @@ def for_each(shell: Shell, items: Value, name: str, body: Callable[[Shell], list
         inner.assign(name, (values.one_of((item,)) if isinstance(item, Some) else item,))
         return body(inner)
 
+    if not items:
+        run_round(shell.unreachable(), windows.NO_SUCH_FILE)
+        return [shell]
     before = shell.held(name)
     ends = control.each(shell, values.some_of(items) if len(items) > _MAX_EXACT_ROUNDS else items, run_round)
     if name == "_":
@@ -202,7 +209,9 @@ def _function(shell: Shell, node: Node) -> list[Shell]:
 
 def _deferred(shell: Shell, node: Node) -> list[Shell]:
     for part in node.parts:
-        expressions.evaluate(shell, Node("block", "", [part]))
+        guess = shell.fork()
+        guess.lenient, guess.emitted = True, ()
+        run(guess, part)
     return [shell]
 
 
@@ -212,6 +221,11 @@ def _jump(shell: Shell, node: Node) -> list[Shell]:
         shell.emit(value)
     elif node.text == "throw":
         shell.print(values.as_lines(value), "2")
+        preference = values.joined(shell.held("erroractionpreference") or ("stop",)).lower()
+        if shell.held(MAY_TRAP) or preference not in ("stop", "continue"):  # Either lets the script go on.
+            thrown = shell.fork()
+            thrown.jump = ("throw", 1)
+            return [shell.fork(), thrown]
     if node.parts and node.text in ("break", "continue"):  # A label may name any loop around it.
         outer = shell.fork()
         outer.jump, shell.jump = (node.text, 2), (node.text, 1)
@@ -246,6 +260,7 @@ STATEMENTS: dict[str, Callable[[Shell, Node], list[Shell]]] = {
     "deferred": _deferred,
     "parameters": _deferred,
     "declared": _deferred,
+    "background": lambda shell, _: [shell],
     "jump": _jump,
     "unclear": _unclear,
 }

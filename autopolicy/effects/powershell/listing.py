@@ -99,11 +99,7 @@ def children(shell: Shell, targets: Value, query: Query, *, is_literal: bool = F
 
 def _is_name_only(shell: Shell, text: str) -> bool:
     path = locate.resolve(shell, text)
-    return (
-        Kind.FOLDER not in locate.kinds(shell, path)
-        and windows.is_near(shell, path)
-        and "/" not in text.replace("\\", "/")
-    )
+    return Kind.FOLDER not in locate.kinds(shell, path) and windows.is_near(shell, path)
 
 
 def _below(shell: Shell, text: str, query: Query, *, only_secrets: bool) -> list[str]:

@@ -11,7 +11,7 @@ from autopolicy.effects.model import Deed, Gap
 from autopolicy.effects.powershell import calls, dotnet, operators, values
 from autopolicy.effects.powershell.binding import Argument
 from autopolicy.effects.powershell.shell import DOTNET_FOLDER, Shell, collect
-from autopolicy.effects.powershell.values import SOME_NUMBER, Below, Block, Item, Number, Table, Type, Value
+from autopolicy.effects.powershell.values import SOME_NUMBER, Array, Below, Block, Item, Number, Table, Type, Value
 from autopolicy.facts import paths
 from autopolicy.facts.interface import Kind
 
@@ -35,10 +35,7 @@ _HARMLESS_METHODS = _MUTATIONS | frozenset(
     "find findall getrange item getproperty getproperties getmethods makerelativeuri getaccesscontrol".split()
 )
 _NUMBER_TYPES = frozenset("int int16 int32 int64 long uint16 uint32 uint64 double float single decimal byte".split())
-_SAME_VALUE = frozenset(
-    ",array,object,object[],string[],hashtable,ordered,pscustomobject,psobject,scriptblock,switch,ref,list,arraylist,"
-    "uri".split(",")
-)
+_SAME_VALUE = frozenset(",object,hashtable,ordered,pscustomobject,psobject,scriptblock,switch,ref,uri".split(","))
 
 
 def read(shell: Shell, owner: Value, name: str) -> Value:
@@ -63,7 +60,7 @@ def _entry(table: Table, name: str) -> Value:
 def _property(shell: Shell, name: str, item: str) -> str:
     if isinstance(item, Table):
         return values.single(_entry(item, name))
-    if isinstance(item, Below) and name in _OWN_PATH:
+    if (isinstance(item, Below) and name in _OWN_PATH) or (item is values.GUID and name == "guid"):
         return item
     if isinstance(item, Item):
         leaf = paths.name(item)
@@ -95,16 +92,17 @@ def write(shell: Shell, owner: Value, name: str, value: Value) -> bool:
         return True
     tables = [one for one in owner if isinstance(one, Table)]
     for table in tables:
-        before = table.entries.get(name)
-        is_settled = before is None or not any(map(values.is_open, before))  # Otherwise it keeps changing.
-        table.entries[name] = (
-            values.either([before or value, value]) if is_settled else (values.derived(table, *value),)
-        )
+        before = table.entries.get(name, value if table.branch == shell.branch else ())
+        is_settled = before is value or not any(map(values.is_open, before))  # Otherwise it keeps changing.
+        table.entries[name] = values.either([before, value]) if is_settled else (values.derived(table, *value),)
     return bool(tables)
 
 
 def is_mutation(owner: Value, name: str) -> bool:
-    return name.lower() in _MUTATIONS and not any(isinstance(item, Table | Type) for item in owner)
+    is_list = isinstance(owner, Array) or not all(
+        isinstance(item, Table | Type) or holes.is_known(item) for item in owner
+    )
+    return name.lower() in _MUTATIONS and (is_list or len(owner) != 1)
 
 
 def call(shell: Shell, owner: Value, name: str, arguments: Sequence[Value], *, is_static: bool) -> Value:
@@ -139,6 +137,8 @@ def call(shell: Shell, owner: Value, name: str, arguments: Sequence[Value], *, i
     elif lowered not in _HARMLESS_METHODS:
         shell.unknown(Gap.CODE, f"the method {name}()")
     singles = [values.single(one) for one in arguments]
+    if lowered.startswith(("is", "contains", "startswith", "endswith", "equals")) and not values.is_open(item):
+        return (values.SOME_FLAG,)
     if any(map(values.is_open, singles)) or len(owner) == 1:
         return (values.combine(partial(operators.string_method, lowered), item, *singles),)
     return values.mapped(lambda one: operators.string_method(lowered, one, *singles), owner)
@@ -162,6 +162,8 @@ def stop_processes(shell: Shell, targets: Value, label: str) -> None:
 def cast(shell: Shell, kind: Type, value: Value) -> Value:
     if kind in _SAME_VALUE:
         return value
+    if kind in ("array", "object[]", "string[]", "list", "arraylist"):
+        return Array(value)
     if kind == "void":
         return ()
     if kind == "string":

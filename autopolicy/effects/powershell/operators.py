@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 from autopolicy.effects import globs, holes
 from autopolicy.effects.powershell import calls, members, values
 from autopolicy.effects.powershell.shell import Shell
-from autopolicy.effects.powershell.values import SOME_FLAG, SOME_NUMBER, Flag, Number, Some, Value, combine, flag
+from autopolicy.effects.powershell.values import SOME_FLAG, SOME_NUMBER, Array, Flag, Number, Some, Value, combine, flag
 
 _COMPARISON = re.compile(r"-([ci]?)(not)?(eq|ne|like|match|contains|in|gt|ge|lt|le)")
 _ARITHMETIC: dict[str, Callable[[int, int], int]] = {"+": operator.add, "-": operator.sub, "*": operator.mul}
@@ -41,6 +41,8 @@ def string_method(name: str, text: str, *arguments: str) -> str:
     method = _STRING_METHODS.get((name, len(arguments)))
     if name in ("tostring", "trim", "trimend") and not arguments and holes.is_plain(text.strip()):
         return text.strip() if name != "tostring" else str(text)
+    if name in ("tostring", "substring") and text == values.GUID:
+        return text
     if name == "tostring" and (isinstance(text, values.Stamp) or text == holes.NUMBER):
         is_stamp = bool(arguments) and re.fullmatch(r"[\w-]+", arguments[0])
         return holes.NUMBER if is_stamp else values.derived(text, *arguments)
@@ -65,7 +67,7 @@ def unary(name: str, value: Value) -> Value:
         return (values.joined(value, ""),)
     if name == "-" and len(value) == 1 and value[0].isdigit():
         return (Number("-" + value[0]),)
-    return value if name == "," else (SOME_NUMBER,) if name in ("-", "+", "-bnot") else (values.derived(*value),)
+    return Array(value) if name == "," else (SOME_NUMBER,) if name in ("-", "+", "-bnot") else (values.derived(*value),)
 
 
 def binary(shell: Shell, name: str, left: Value, right: Value) -> Value:
@@ -78,8 +80,10 @@ def binary(shell: Shell, name: str, left: Value, right: Value) -> Value:
             return (combine(partial(_logical, name == "-or"), _as_condition(left), _as_condition(right)),)
         case "??":
             return left if left and holes.is_known("".join(left)) else values.either([left, right]) if left else right
-        case "+" if len(left) != 1 or isinstance(left[0], Some | values.Table | values.Item):
-            return values.bounded(left + right)
+        case "+" if not left and not isinstance(left, Array):
+            return right
+        case "+" if isinstance(left, Array) or len(left) > 1 or isinstance(left[0], Some | values.Table | values.Item):
+            return values.bounded(Array(left + right))
         case "+" | "-" | "*":
             return (combine(partial(_calculate, name), values.single(left), values.single(right)),)
         case "..":
@@ -96,7 +100,7 @@ def binary(shell: Shell, name: str, left: Value, right: Value) -> Value:
         case "-split" | "-isplit" | "-csplit":
             right = calls.apply_blocks(shell, right, values.UNKNOWN)
             if len(left) == len(right) == 1 and right[0] in tuple(",; :\n") and holes.is_known(left[0]):
-                return values.bounded(tuple(left[0].split(right[0])))
+                return values.bounded(Array(left[0].split(right[0])))
         case "-as" if len(right) == 1 and isinstance(right[0], values.Type):
             return members.cast(shell, right[0], left)
         case "-is" | "-isnot" | "-xor":
@@ -191,7 +195,7 @@ def _test(test: str, ignores_case: bool, left: str, right: str) -> str:
         return flag((left.lower() == right.lower() if ignores_case else str(left) == str(right)) == (test == "eq"))
     # A listed path may have either separator.
     spellings = {left, left.replace("/", "\\")}
-    if test == "like" and not re.search(r"[`\[]", right):
+    if test == "like" and not re.search(r"[`\[]", right) and right.count("*") <= 4:
         matches = globs.matcher(re.sub(r"[\\()]", r"\\\g<0>", right), ignores_case)
     elif test == "match" and (regex := _regex(right, ignores_case)):
         matches = regex.search

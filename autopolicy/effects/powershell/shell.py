@@ -16,6 +16,7 @@ from autopolicy.syntax.powershell import Node
 GLOBAL, READ_ONLY = "global:", "read-only:"
 # Kept among the variables, under names that a script would not use. They outlast a function, as globals do.
 FOLDER_STACK, DOTNET_FOLDER, CHANGES, DEFAULT_ENCODING = " folders", " dotnet", " changes", " encoding"
+MAY_TRAP = "may trap"
 
 _FIXED: dict[str, Value] = {
     "true": (TRUE,),
@@ -72,7 +73,7 @@ class Shell(control.Scope):
         for other in ends[1:]:
             variables = first.variables
             if variables is not other.variables:
-                self.trace.steps += len(variables) >> 4
+                self.trace.count_step(len(variables) >> 4)
                 names = [name for name in {*variables, *other.variables} if variables.get(name) != other.held(name)]
                 variables = {
                     **variables,

@@ -29,6 +29,12 @@ _MAX_FORMULA = 64
 _MAX_COMPUTED_TEXT = 4096
 
 
+class Array(tuple[str, ...]):
+    """A value that is a list even with one item, or none. Adding to it appends, where a text would grow."""
+
+    __slots__ = ()
+
+
 class Number(str):
     __slots__ = ()
 
@@ -44,7 +50,7 @@ class Type(str):
 
 
 class Stamp(str):
-    """A date and time."""
+    """A date or a GUID, whose text is fit for a file's name."""
 
     __slots__ = ()
 
@@ -56,6 +62,7 @@ class Item(str):
 
 
 TRUE, FALSE, SOME_FLAG, SOME_NUMBER = Flag("True"), Flag("False"), Flag(holes.NUMBER), Number(holes.NUMBER)
+GUID = Stamp("-".join(holes.NUMBER * 5))
 UNKNOWN: Value = (holes.UNKNOWN,)
 
 
@@ -83,8 +90,8 @@ class Block(Reference):
 class Table(Reference):
     """A hashtable or an object. Every variable and branch shares it, so an entry keeps all that it has ever held."""
 
-    def __init__(self, text: str, entries: dict[str, Value]) -> None:
-        self.entries = entries
+    def __init__(self, text: str, entries: dict[str, Value], branch: tuple[int, ...] = ()) -> None:
+        self.entries, self.branch = entries, branch  # An entry that is added on another branch may be missing.
 
 
 class Below(Reference):
@@ -157,8 +164,8 @@ def one_of(value: Value) -> One:
 def either(values: Sequence[Value]) -> Value:
     distinct = list(dict.fromkeys(values))
     if len(distinct) == 1:
-        return distinct[0]
-    if all(len(value) < 2 and not any(isinstance(item, Some) for item in value) for value in distinct):
+        return next((value for value in values if isinstance(value, Array)), distinct[0])
+    if all(len(one) < 2 and not isinstance(one, Array) and not any(isinstance(i, Some) for i in one) for one in values):
         return (one_of(tuple(value[0] if value else "" for value in distinct)),)
     return some_of(tuple(dict.fromkeys(item for value in distinct for item in value)))
 
@@ -224,7 +231,9 @@ def kept(value: Value, current: One, condition: str) -> Value:
 
 def concatenated(*items: str) -> str:
     items = tuple(derived(item) if isinstance(item, Table) else item for item in items)
-    return derived(*items) if sum(map(len, items)) > MAX_COMMAND_BYTES else "".join([*items, ""])
+    is_long = sum(map(len, items)) > MAX_COMMAND_BYTES
+    text = derived(*items) if is_long else "".join([*items, ""])
+    return derived(text) if len(text) > _MAX_COMPUTED_TEXT and len(holes.without_holes(text)) < len(text) // 2 else text
 
 
 def joined(value: Value, separator: str = " ") -> str:

@@ -93,7 +93,9 @@ def run_cmd_line(process: Process, line: str) -> None:
         return
     code = found[2].rstrip()
     # It keeps the quotes around a program's name. Otherwise it drops the first quote and the last.
-    is_program = re.fullmatch(r'(?i)"[^"&<>()@^|]+\\[^"&<>()@^|]+\.(?:exe|bat|cmd)"[^"]*', code) and code[2:3] == ":"
+    is_program = (
+        re.fullmatch(r'(?i)"(?>[^"&<>()@^|]+?\\)[^"&<>()@^|]+\.(?:exe|bat|cmd)"[^"]*', code) and code[2:3] == ":"
+    )
     if code.startswith('"') and not (is_program and "/s" not in found[1].lower()):
         before, quote, after = code[1:].rpartition('"')
         code = before + after if quote else after

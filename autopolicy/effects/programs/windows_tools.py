@@ -178,5 +178,5 @@ def format_volume(process: Process, arguments: Arguments) -> None:
 def diskpart(process: Process, arguments: Arguments) -> None:
     texts = [process.stdin, *(files.read(process, path) for path in _sorted(arguments.raw)[1])]
     script = process.trace.sources.reveal("\n".join(texts), roughly=True)
-    destroys = re.search(r"(?im)^\s*(?:cle|for|del)", script)
+    destroys = re.search(r"(?im)^[^\S\n]*(?:cle|for|del)", script)
     process.act(Deed.DESTROY_DISK if destroys else Deed.CHANGE_SYSTEM, "diskpart")

@@ -32,6 +32,7 @@ class CommandReader(StringReader):
 
     def skip(self, blank: re.Pattern[str] = BLANK) -> str:
         """The next character, which is not consumed."""
+        self.count_step()
         found = blank.match(self.text, self.position)
         assert found is not None
         self.position = found.end()

@@ -31,6 +31,7 @@ Kind: TypeAlias = Literal[
     "redirect",  # text: the operator. parts: the target, unless it merges streams
     "pipeline",  # parts: the stages
     "chain",  # parts: pipelines, with a `string` for each `&&` or `||` between them
+    "background",  # the `&` after a statement
     "sequence",  # parts: statements
     "if",  # parts: condition, body, condition, body..., and any else
     "loop",  # text: `do` if the body comes first. parts: condition, body, step

@@ -74,6 +74,7 @@ class _Scanner(CommandReader):
     def _take(self, fragment: Fragment, mask: str, length: int, island: Node | None = None) -> None:
         fragment.add(mask, self.position, self.position + length, island)
         self.position += length
+        self.count_step()
 
     def level(self, fragment: Fragment, closer: str, holds: str) -> None:
         """Scan up to `closer`. The bracket `holds` statements, entries, clauses, parameters or only values."""
@@ -87,6 +88,9 @@ class _Scanner(CommandReader):
             if first in "\r\n" and (holds == "parameters" or (previous and self.is_before_pipe())):
                 self.skip(BLANK_LINES)
             elif first in "\r\n;" or self._is_separator(holds, may_start=may_start):
+                if first == "&":
+                    fragment.add(";", start, start)
+                    fragment.add(COMMANDS, start, start, Node("background"))
                 fragment.end_statement("\n" if first in "\r\n" else ";", start, is_outermost=not closer)
                 self.position += 1
                 is_key = holds == "entries" and previous not in ("=", ",")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from autopolicy.syntax.errors import LimitError
 from autopolicy.syntax.powershell.nodes import Node
 
 SINGLE_QUOTES = "'\u2018\u2019\u201a\u201b"
@@ -14,6 +15,7 @@ SPACES = " \t\f\v\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
 WORD_ENDS = SPACES + "\r\n;|&(){},"
 VARIABLE = re.compile(r"\$(?:\{((?:`.|[^`}])*)\}|([$^?]|(?:[\w?]|:(?!:))+))", re.DOTALL)
 
+_MAX_STEPS = 100_000  # about four for each word
 _SINGLE = re.compile(f"((?:[^{SINGLE_QUOTES}]++|[{SINGLE_QUOTES}]{{2}})*+)([{SINGLE_QUOTES}]?)")
 _DOUBLED = re.compile(f"[{SINGLE_QUOTES}]([{SINGLE_QUOTES}])")
 _HERE_START = re.compile(f"@[{QUOTES}][{SPACES}]*(?=[\r\n])")
@@ -35,6 +37,12 @@ class StringReader:
         self.text = text
         self.position = 0
         self.faults: list[Node] = []
+        self._steps = 0
+
+    def count_step(self) -> None:
+        self._steps += 1
+        if self._steps > _MAX_STEPS:
+            raise LimitError(f"its PowerShell takes more than {_MAX_STEPS:,} steps to read")
 
     def subexpression(self) -> Node:
         """Read the `$(...)` that starts here."""
@@ -72,6 +80,7 @@ class StringReader:
         return _joined(parts, is_bare=is_bare)
 
     def _until(self, stops: re.Pattern[str], parts: list[Node | str]) -> str:
+        self.count_step()
         found = stops.search(self.text, self.position)
         end = found.start() if found else len(self.text)
         parts.append(self.text[self.position : end])

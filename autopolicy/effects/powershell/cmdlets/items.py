@@ -42,7 +42,9 @@ def each_path(call: Call, value: Value, *, only_secrets: bool = False) -> Iterat
                 yield process, target
                 continue
             for path in listing.matching(call.shell, target, is_literal="LiteralPath" in call.named):
-                if path and (not wanted.narrows or not holes.is_plain(path) or wanted.accepts(process, path)):
+                is_filtered = wanted.narrows and holes.is_plain(path) and not wanted.accepts(process, path)
+                # Copy-Item applies its filters within a folder, and not to the folder itself.
+                if path and (not is_filtered or (call.name == "Copy-Item" and locate.is_folder(process, path))):
                     yield process, path
 
 

@@ -64,6 +64,13 @@ def date(call: Call) -> Value:
     return (holes.NUMBER if is_stamp and holes.is_known("".join(words)) else values.Stamp(values.derived(*words)),)
 
 
+def random(call: Call) -> Value:
+    if call.name == "New-Guid":
+        return (values.GUID,)
+    choices = tuple(item for item in call.arguments if not item.startswith("-") and not item.isdigit())
+    return values.some_of(choices) or (values.SOME_NUMBER,)
+
+
 def set_variable(call: Call) -> Value:
     shell, value = call.shell, call.get("Value") or call.piped or ()
     for name in call.get("Name"):

@@ -96,22 +96,25 @@ def find(name: str) -> str | None:
     return cmdlet.name if cmdlet else None
 
 
-def is_meant_as_program(spelled: str, name: str, arguments: Sequence[Argument]) -> bool:
-    """Whether the arguments are those of the program of that name, as in `rm -rf`."""
-    spelled = spelled.lower()
-    if spelled not in _ALSO_PROGRAMS:
+def is_meant_as_program(shell: Shell, spelled: str, arguments: Sequence[Argument], piped: Value | None) -> bool:
+    """Whether an alias has the arguments of the program of its name, as in `rm -rf`."""
+    if (spelled := spelled.lower()) not in _ALSO_PROGRAMS:
         return False
     words = [word for argument in arguments for word in binding.words_of(argument)]
+    names = [argument.name for argument in arguments if argument.name]
+    bare = [word for argument in arguments if argument.is_bare for word in argument.value or ()]
     if spelled == "sc":
         return not words or words[0].lower() in _SERVICE_VERBS or words[0].startswith("\\\\")
-    names = [argument.name for argument in arguments if argument.name]
-    parameters = cmdlets()[name.lower()].parameters
-    if any(one.name is None and one.is_bare and binding.words_of(one)[0].startswith("-") for one in arguments):
-        return words.count("--") != sum(word.startswith("-") for word in words) - len(names) or not parameters
-    if not parameters:
-        return any(len(one) < 3 for one in names) or (spelled == "diff" and all(one.is_bare for one in arguments))
-    bound = binding.bind(_signature(parameters)[0], arguments)
-    return bool(bound.strange or bound.rest) or (spelled in ("curl", "wget") and all(len(one) < 3 for one in names))
+    if any(word.startswith("-") and word != "--" for word in bare):
+        return True
+    if spelled in ("sort", "diff"):
+        return any(len(name) < 3 for name in names) or (piped is None and not names and words == bare)
+    if spelled in ("curl", "wget") and all(len(name) < 3 for name in names):
+        return True
+    signature = _signature(cmdlets()[spelled].parameters)[0]
+    bound, switches = binding.bind(signature, arguments), signature.switches | binding.COMMON.switches
+    takes_value = any(len(name) == 1 and binding.full_name(name, signature) not in switches for name in names)
+    return bool(bound.strange or bound.rest) or (takes_value and not shell.trace.facts.windows)
 
 
 def run(shell: Shell, name: str, arguments: Sequence[Argument], piped: Value | None) -> list[Shell]:

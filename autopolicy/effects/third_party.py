@@ -122,7 +122,7 @@ def _apply_patches(process: Process, name: str, fields: Sequence[tuple[str, str]
 
     process.unknown(Gap.PATCH_TOOL, name)
     for _, text in fields:
-        if re.search(r"(?m)^\s*(?:\*\*\* |--- |diff --git )", text):
+        if re.search(r"(?m)^[^\S\n]*(?:\*\*\* |--- |diff --git )", text):
             apply_patch_payload(process.perhaps(), text)
 
 

@@ -176,7 +176,7 @@ def other_client(process: Process, arguments: Arguments) -> str:
     dialect: sql.Dialect | None = "mssql" if arguments.name == "sqlcmd" else None
     # With no statement that we can see, it may be in an argument that we do not know. `!` and `:` start shell escapes.
     results = [
-        text.strip() and not re.search(r"(?m)^\s*[!:]", text) and sql.only_reads(text, dialect) for text in texts
+        text.strip() and not re.search(r"(?m)^[^\S\n]*[!:]", text) and sql.only_reads(text, dialect) for text in texts
     ]
     return conclude(
         process, arguments, all(results) and not any(" " in word or "@" in word for word in arguments.operands)

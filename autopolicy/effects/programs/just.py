@@ -28,10 +28,10 @@ _ONLY_SHOWING = (
     "--groups",
 )
 _STRING = r"'[^'\n]*'|\"[^\"\n]*\""
-_RECIPE = re.compile(rf"^@?([\w-]+)((?:{_STRING}|[^:\n])*):(?!=)([^\n#]*).*((?:\n(?:[ \t].*|$))*)", re.MULTILINE)
+_RECIPE = re.compile(rf"^@?([\w-]++)((?:{_STRING}|[^:\n])*+):(?!=)([^\n#]*).*((?:\n(?:[ \t].*|$))*)", re.MULTILINE)
 _ASSIGNMENT = re.compile(r"^(?:export\s+|alias\s+)?([\w-]+)\s*:=\s*(.*)", re.MULTILINE)
 _PARAMETER = re.compile(rf"([+*]?)\$?([\w-]+)(?:=({_STRING}|\S+))?")
-_DEPENDENCY = re.compile(r"\(\s*([\w-]+)([^)]*)\)|([\w-]+)")
+_DEPENDENCY = re.compile(r"\(\s*+([\w-]++)([^)]*+)\)?|([\w-]+)")
 _TERM = re.compile(rf"{_STRING}|`[^`]*`|[\w-]+(?:\([^)]*\))?|#.*|\S")
 _OTHER_FILES = re.compile(r"^(?:import|mod)\??\s", re.MULTILINE)
 _MAX_DEPTH = 16
@@ -92,7 +92,7 @@ class _Justfile:
             local[parameter] = " ".join(given) if given else self._value(default, local)
         for called, inside, plain in _DEPENDENCY.findall(recipe.dependencies):
             self._run_recipe(called or plain, [self._value(term, local) for term in _TERM.findall(inside)], depth + 1)
-        body = re.sub(r"\{\{(.*?)\}\}", lambda found: self._value(found[1], local), recipe.body)
+        body = re.sub(r"\{\{(.{0,1000}?)\}\}", lambda found: self._value(found[1], local), recipe.body)
         if body.startswith("#!"):
             project_tasks.run_with_first_line(self._runner, body, words)
         else:

@@ -14,7 +14,7 @@ from autopolicy.effects.programs.make_variables import Variables, split_outside_
 
 _MAX_FILES = 64
 _LINE = re.compile(r"(?:[^\n\\]|\\.?)+", re.DOTALL)
-_CONTINUATION = re.compile(r"\s*\\\n\s*")
+_CONTINUATION = re.compile(r"(?:(?<!\s)\s*+)?\\\n\s*")
 _COMMENT = re.compile(r"(?<!\\)#.*", re.DOTALL)
 _ASSIGNMENT = re.compile(
     r"((?:(?:export|override|private)\s+)*)((?:[^\s:=#$]|\$[({][^=]*?[)}])+?)\s*(:{1,3}=|[?+!]?=)\s*(.*)", re.DOTALL

@@ -10,7 +10,7 @@ import re
 
 _TOKEN = re.compile(r"\\[xupP]\{?\w*\}?|\\\d+|\\.|\[\^?\]?(?:\[:\w+:\]|[^\]])*\]|\{[\d,]*\}|\(\?[:i]\)?|.", re.DOTALL)
 _BASIC_OPERATOR = re.compile(r"\\([|()?+{}])|([|()?+{}])|(\\.|\[\^?\]?(?:\[:\w+:\]|[^\]])*\])", re.DOTALL)
-_MAX_TOKENS = 2_000
+_MAX_LENGTH = 2_000
 
 
 def may_match(pattern: str, syntax: str, text: str) -> bool:
@@ -21,9 +21,11 @@ def may_match(pattern: str, syntax: str, text: str) -> bool:
             if line.casefold() in folded:
                 return True
             continue
+        if len(line) > _MAX_LENGTH:
+            return True
         tokens = _TOKEN.findall(_BASIC_OPERATOR.sub(_swap_meaning, line) if syntax == "basic" else line)[::-1]
         # Other groups that start with `(?` look around, or change how the rest is read.
-        if len(tokens) > _MAX_TOKENS or re.search(r"\(\?(?![:]|i\))|\\Q", line) or tokens.count("(") > 50:
+        if re.search(r"\(\?(?![:]|i\))|\\Q", line) or tokens.count("(") > 50:
             return True
         if _any_alternative(tokens, folded) or tokens:
             return True

@@ -23,7 +23,7 @@ _MISE_FILES = (
     ".config/mise/config.toml",
 )
 _MISE_FOLDERS = ("mise-tasks", ".mise-tasks", ".mise/tasks", "mise/tasks", ".config/mise/tasks")
-_TEMPLATE = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|\{args[^}]*\}")
+_TEMPLATE = re.compile(r"\{\{(?:(?!\{\{).)*?\}\}|\{%(?:(?!\{%).)*?%\}|\{args[^}]{0,256}\}")
 _LANGUAGES = {r"\b(?:ba|z|da)?sh\b": "bash", "python|uv run": "python", "node|bun|deno": "javascript"}
 _COMPOSER_EVENTS = ("pre-{}-cmd", "pre-autoload-dump", "post-autoload-dump", "post-{}-cmd")
 # Each runner's file, and the keys of its table of tasks.

@@ -100,7 +100,7 @@ def crontab(process: Process, arguments: Arguments) -> str:
         return holes.OUTPUT
     process.act(Deed.RUN_LATER, "crontab")
     table = process.trace.sources.reveal(remotes.upload(process, "".join(arguments.operands[:1]) or "-"), roughly=True)
-    for code in re.findall(r"(?m)^\s*(?:@\w+|[\d*][^\s]*(?:[ \t]+\S+){4})[ \t]+(.*)", holes.HOLE.sub("\n", table)):
+    for code in re.findall(r"(?m)^[^\S\n]*(?:@\w+|[\d*][^\s]*(?:[ \t]+\S+){4})[ \t]+(.*)", holes.HOLE.sub("\n", table)):
         _run_later(process, code, process.trace.facts.home)
     return ""
 

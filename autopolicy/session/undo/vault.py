@@ -7,6 +7,7 @@ a draft holds it.
 
 from __future__ import annotations
 
+import shutil
 import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
@@ -16,6 +17,7 @@ from hashlib import sha256
 from typing import IO, NamedTuple
 
 from autopolicy.facts.locations import state_folder
+from autopolicy.facts.paths import ancestors
 from autopolicy.rules.policy.settings import Undo
 from autopolicy.session.schema import Migrations
 from autopolicy.session.store import Database, Store, StoreError, path_bytes, path_text, storable
@@ -24,6 +26,7 @@ from autopolicy.session.undo.contents import Contents, UndoError
 MEGABYTE = 1 << 20
 _CHUNK_BYTES = MEGABYTE
 _BATCH_BYTES = 8 * MEGABYTE
+_SPARED_BYTES = 256 << 10
 _DRAFT_SECONDS = 10 * 60  # An older draft's writer was killed.
 _WAIT_SECONDS = 10.0
 _PRAGMAS = (
@@ -94,6 +97,12 @@ def vault_of(home: str) -> Vault:
 class Vault:
     def __init__(self, home: str) -> None:
         self.store = Store(f"{state_folder(home)}/undo", "copies", _MIGRATIONS, _PRAGMAS)
+
+    def free_bytes(self) -> int:
+        for folder in (self.store.folder, *ancestors(self.store.folder)):  # It may not have been made yet.
+            with suppress(OSError):
+                return shutil.disk_usage(folder).free
+        return 0
 
     def copies(self) -> list[Copy]:
         """The whole ones, the newest first."""
@@ -168,6 +177,7 @@ class Draft:
         self.deadline = deadline
         self._vault, self._cause, self._megabytes = vault, cause, megabytes
         self._id: int | None = None
+        self._disk_room = vault.free_bytes() // 2 - _SPARED_BYTES  # SQLite writes everything twice.
         self._batch: dict[str, bytes] = {}
         self._batch_bytes = 0
 
@@ -180,7 +190,10 @@ class Draft:
         self.seconds_left()
         if size > self.room:
             raise UndoError(f"it is larger than the {self._megabytes:g} MB that a copy may take")
+        if size > self._disk_room:  # A write that failed would leave the disk full.
+            raise UndoError("the disk has no room for its copy")
         self.room -= size
+        self._disk_room -= size
         chunks = []
         for digest, data in digests(file, size):
             chunks.append(digest)

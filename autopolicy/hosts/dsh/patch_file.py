@@ -52,10 +52,10 @@ class PatchFile:
     def append(self, rows: list[dict[str, Any]]) -> None:
         before, text = self.rows(), self._file.text
         node = yaml.compose(text, _Loader)
-        position = node.end_mark.index if node and node.end_mark else len(text)
+        position = node.end_mark.index if node else len(text)
         if isinstance(node, yaml.SequenceNode) and node.flow_style:
             position -= 1
-            previous = [token for token in yaml.scan(text) if token.end_mark.index <= position][-1]
+            previous = [token for token in yaml.scan(text) if token.end_mark and token.end_mark.index <= position][-1]
             comma = "" if isinstance(previous, yaml.FlowEntryToken | yaml.FlowSequenceStartToken) else ", "
             body = "  " + comma + _dump(rows, flow=True).strip()[1:-1]
         else:

@@ -17,7 +17,7 @@ _COMMANDS = frozenset(
 _SCRIPTS = frozenset({"BASH_ENV", "ENV"})
 _INJECTING = re.compile(
     r"LD_(?:PRELOAD|AUDIT)|DYLD_INSERT_LIBRARIES|GCONV_PATH|BASH_FUNC_.*|SHELLOPTS|BASHOPTS|ZDOTDIR|PERL5DB|TAR_OPTIONS"
-    r"|GIT_(?:EXEC_PATH|TEMPLATE_DIR|CONFIG_PARAMETERS|CONFIG_COUNT|CONFIG_GLOBAL|CONFIG_SYSTEM)|RIPGREP_CONFIG_PATH"
+    r"|GIT_(?:EXEC_PATH|TEMPLATE_DIR|CONFIG_PARAMETERS|CONFIG_GLOBAL|CONFIG_SYSTEM)|RIPGREP_CONFIG_PATH"
     r"|(?i:npm_config_script_shell)"
 )
 _OPTIONS_THAT_LOAD = {
@@ -46,5 +46,9 @@ def _inspect(process: Process, name: str, value: str) -> None:
     elif name in _OPTIONS_THAT_LOAD:
         if re.search(_OPTIONS_THAT_LOAD[name], value) or holes.taint_of(value) & holes.FOREIGN:
             process.act(Deed.INJECT_CODE, name)
+    elif name.startswith("GIT_CONFIG_KEY_"):
+        from autopolicy.effects.programs.git.settings import apply_from_variable
+
+        apply_from_variable(process, value)
     elif _INJECTING.fullmatch(name) and value != "/dev/null":
         process.act(Deed.INJECT_CODE, name)

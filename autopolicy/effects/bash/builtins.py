@@ -174,7 +174,7 @@ BUILTINS: dict[str, Callable[[Shell, Sequence[str]], list[Shell]]] = {
     **dict.fromkeys((".", "source"), _source),
     **dict.fromkeys(("break", "continue", "exit", "logout", "return"), _jump),
     **dict.fromkeys(("builtin", "command"), _command),
-    **dict.fromkeys(("enable", "fc", "bind", "compgen", "complete"), _changes_commands),
+    **dict.fromkeys(("enable", "fc", "bind", "complete"), _changes_commands),
     **dict.fromkeys(("mapfile", "read", "readarray"), lambda shell, argv: variables.read(shell, argv)),
     **dict.fromkeys(
         ("declare", "export", "local", "readonly", "typeset"),

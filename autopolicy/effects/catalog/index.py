@@ -10,7 +10,14 @@ from typing import Any
 
 from autopolicy.effects.catalog.entry import Entry, compile_entry, names_in
 
+_MAX_NAME = 255  # of a file
 _VERSION_SUFFIX = re.compile(r"-?\d[\d.]*t?$")
+# Homebrew's GNU tools, LLVM's, and those of a cross toolchain.
+_PREFIX = (
+    r"^(?:g(?=(?:base64|basename|cat|ch(?:mod|own)|cp|cut|date|dd|dirname|du|echo|env|head|install|ln|ls|md5sum|mkdir"
+    r"|mktemp|mv|printf|readlink|realpath|rm|rmdir|seq|sha\d+sum|shred|shuf|sleep|sort|split|stat|tac|tail|tee|touch|tr"
+    r"|truncate|uniq|wc|xargs)$)|llvm-|\w+(?:-\w+){0,2}-(?:gnu|musl|eabi|elf|mingw32)\w*-)"
+)
 
 
 def family_files() -> list[str]:
@@ -66,13 +73,14 @@ class Catalog:
         return entry
 
     def program_name(self, name: str) -> str | None:
-        """The name under which a program is listed: `python` for `python3.12`, `mkfs` for `mkfs.ext4`."""
-        if " " in name:
+        """The name under which a program is listed: `python` for `python3.12`, `rm` for `grm`."""
+        if " " in name or len(name) > _MAX_NAME:
             return None
         if name in self._loaded or name in _sections() or name in self._extra:
             return name
-        others = (_VERSION_SUFFIX.sub("", name), name.partition(".")[0] + ".*")
-        return next((other for other in others if other in _sections()), None)
+        stem = _VERSION_SUFFIX.sub("", name)
+        listed = next((other for other in (stem, name.partition(".")[0] + ".*") if other in _sections()), None)
+        return listed or next((bare for one in (name, stem) if (bare := re.sub(_PREFIX, "", one)) in _sections()), None)
 
     def has_tables_below(self, name: str) -> bool:
         return name in _built_in_parents() or name in self._extra_parents

@@ -1,7 +1,8 @@
 """What a large CLI's subcommand does, by the verbs that such tools share.
 
 A command reads `noun ... verb name ...`, and the first verb decides. It is a query only if that verb is a known reading
-one. A word after an unlisted option may be that option's value, so it can count against a query but never for one.
+one, with only nouns before it. A word after an unlisted option may be that option's value, so it can count against a
+query but never for one.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from typing import NamedTuple
 
 from autopolicy.effects import holes
 from autopolicy.effects.catalog.entry import Entry
+from autopolicy.effects.catalog.nouns import is_noun
 from autopolicy.effects.model import Deed
 
 # These may also lead a compound, as in `list-buckets`.
@@ -24,6 +26,7 @@ _READING_ALONE = frozenset(
 )
 _DESTROYING = frozenset(
     "abandon clean cleanup clear decommission dedupe del delete deletefile deprovision deregister destroy drop erase "
+    "gc poweroff undefine "
     "evict expire expunge flush flushall flushdb forget kill nuke obliterate prune purge rb remove reset revoke rm "
     "rmdir rmi shred teardown terminate trash truncate undeploy uninstall unpublish unregister wipe yank".split()
 )
@@ -104,11 +107,17 @@ def classify(entry: Entry, name: str, raw: Sequence[str]) -> Deed:
     if words and words[0].text in entry.nouns:
         nouns.append(words.pop(0).text)
     position = _reading_verb(words) if len(words) <= _MAX_WORDS else None
+    if position and "*" not in entry.nouns and not all(_is_group(word.text) for word in words[:position]):
+        return Deed.CHANGE_REMOTE
     if position is None or not _CHANGING_OPTIONS.isdisjoint(option.lstrip("-") for option in options):
         return Deed.CHANGE_REMOTE
     # Where the verb comes first, what it reads comes next.
     subject = [*nouns, *(word.text for word in words[: max(position + 1, 0 if nouns else 2)])]
     return Deed.PRINT_SECRET if reveals(parts(" ".join(subject)), options) else Deed.QUERY
+
+
+def _is_group(word: str) -> bool:
+    return word in _READING_ALONE or all(map(is_noun, parts(word)))
 
 
 def reveals(subject: Sequence[str], options: Iterable[str] = ()) -> bool:
@@ -147,14 +156,14 @@ def _reading_verb(words: Sequence[_Word]) -> int | None:
         if not holes.is_known(text) and not doubtful:
             return None
         if not doubtful and text.islower() and pieces[0] in _READING and "." not in text:
-            is_noun = any(word.text in _CHANGING and not word.doubtful for word in later)
-            return None if is_noun or _joins_a_change(pieces) else position
+            is_name = any(word.text in _CHANGING and not word.doubtful for word in later)
+            return None if is_name or _joins_a_change(pieces) else position
         if not doubtful and text in _READING_ALONE:
             if (inner := _reading_verb(later)) is not None:
                 return position + 1 + inner
             sure = [word.text for word in later if not word.doubtful]
-            is_noun = len(sure) > 1 or "config" in sure or any(word.text in _DESTROYING for word in later)
-            return None if is_noun or any_change(sure) or not holes.is_plain("".join(sure)) else position
+            is_name = len(sure) > 1 or "config" in sure or any(word.text in _DESTROYING for word in later)
+            return None if is_name or any_change(sure) or not holes.is_plain("".join(sure)) else position
         if pieces[0] in _CHANGING or (not doubtful and not _DESTROYING.isdisjoint(pieces)):
             return None
     return None

@@ -171,7 +171,8 @@ def has_effects(machine: Machine, thing: Thing) -> bool:
     if thing.is_made or thing.name.startswith(("os.path", "pathlib.Pure")):
         return False
     is_powerful = root in machine.language.powerful and thing.name in machine.language.operations
-    return is_powerful or root == members.COMPUTED or thing.name in machine.language.powerful
+    is_ours = thing.name.startswith("autopolicy.cli")
+    return is_powerful or is_ours or root == members.COMPUTED or thing.name in machine.language.powerful
 
 
 def _apply(call: Call, operation: Operation) -> Value:

@@ -15,7 +15,13 @@ from autopolicy.effects.process import Process
 from autopolicy.facts import names
 
 _SHELL = r"system2?|exec|shell_exec|passthru|popen[23e]*|proc_open|spawn|execute|capture[23e]*|readpipe|shell script"
-_DELETE_TREE = r"rmtree|remove_tree|rm_rf?|remove_dir|remove_entry(?:_secure)?|rmSync"
+_STARTING = (
+    r"run|call|check_call|check_output|Popen|execSync|exec[lv]p?|Command|ProcessBuilder|Process\.Start|System\.cmd"
+)
+_DELETE_TREE = (
+    r"rmtree|remove_tree|rm_rf?|remove_dir|remove_entry(?:_secure)?|rmSync|RemoveAll|remove_(?:dir_)?all"
+    r"|deleteDirectory|Directory\.Delete"
+)
 _DELETE = r"unlink|rmdir|rm_f|rm|(?:File|Dir)\.delete|(?:os|file)\.remove|file delete"
 _WRITE = r"file_put_contents|(?:File|IO)\.(?:bin)?write"
 _NETWORK = (
@@ -35,7 +41,7 @@ _PRIMITIVE = re.compile(
     r"|`|%x\W|\$\^I|@ARGV\s*=(?!=)|&\s*\{?\s*[$\"']\w*[\"'.]|\$\w+\s*\(|/[a-z]*ee[a-z]*\s*(?:;|$)|(?:os|io)\s*\["
 )
 _STRING = r"\"((?:[^\"\\]|\\.){0,4096})\"|'((?:[^'\\]|\\.){0,4096})'"
-_HOME = r"\$ENV\{['\"]?HOME['\"]?\}|ENV\[['\"]HOME['\"]\]|Dir\.home|(?:\w+\.)?getenv\(['\"]HOME['\"]\)"
+_HOME = r"\$ENV\{['\"]?HOME['\"]?\}|ENV\[['\"]HOME['\"]\]|Dir\.home|(?:\b\w++\.)?[gG]etenv\(['\"]HOME['\"]\)"
 _OPEN = re.compile(r"(?<![\w$@%])f?open\b([^;\n]{0,200})")
 _OPENS_TO_READ = re.compile(
     r"""[\w\s$(,]*(?:(['"])<[:\w()-]*\1\s*,[^|>]*|(['"])[^|>+$#]*\2\s*(?:,\s*['"]rb?['"]\s*)?\).*)"""
@@ -51,6 +57,10 @@ _PERL_PATTERN = re.compile(
     re.DOTALL,
 )
 _INTERPOLATED_CODE = re.compile(r"[@$]\{\s*[\[\\(]|\(\?\??\{|#\{")
+_ENDLESS_FORK = (
+    r"fork(?:\(\))?\s+while\s*\(?(?:fork|1|true)\b"
+    r"|(?:while\s*\(\s*(?:1|true)\s*\)|loop)\s*\{?\s*(?:pcntl_)?fork(?:\(\))?\s*(?:;\s*)?(?:\}|$)"
+)
 _MAX_LITERALS = 200
 
 
@@ -63,6 +73,8 @@ def evaluate(process: Process, code: str, arguments: Sequence[str]) -> None:
     if primitive is not None:
         process.unknown(Gap.CODE, f"what `{primitive[:40]}` does in {program} code")
         judge_literals(process, bare)
+        if re.search(_ENDLESS_FORK, bare):
+            process.act(Deed.FORK_BOMB, program)
         if holes.taint_of(data) & holes.SECRET and re.search(rf"\b(?:{_NETWORK})\b", bare):
             address = re.search(r"https?://[^\s\"']+", bare)
             network.connect(process, address[0] if address else holes.UNKNOWN, data, sends=True)
@@ -97,16 +109,24 @@ def _read_secrets(process: Process, code: str) -> str:
 
 def judge_literals(process: Process, code: str) -> None:
     """Judge the commands and targets that are written out. The caller has reported the code as unknown."""
+    guess = judge_calls(process, code)
+    quoted = r"`([^`]*)`|(?:qx|%x)\s*(?:\(([^()]*)\)|\{([^{}]*)\}|/([^/]*)/)|\bspawn +([^;\n]+)"
+    for groups in re.findall(quoted, _with_home(code)):
+        launch.run_code(guess, "bash", "".join(groups))
+
+
+def judge_calls(process: Process, code: str) -> Process:
+    """Judge the calls whose arguments are written out. The result is the process that may make them."""
     guess = process.perhaps().piped()
     guess.lenient = True
-    code = _with_home(code)
-    for words in _arguments_of(guess, _SHELL + "|run|call|check_call|check_output|Popen|execSync", code):
+    code = re.sub(r"\)\s*\.args?\(\s*&?\[?", ", ", _with_home(code)).replace(
+        "Command::new", "Command"
+    )  # Rust's builder
+    for words in _arguments_of(guess, f"{_SHELL}|{_STARTING}", code):
         if len(words) == 1:
             launch.run_code(guess, "bash", words[0])
         else:
             launch.spawn(guess, words)
-    for groups in re.findall(r"`([^`]*)`|(?:qx|%x)\s*(?:\(([^()]*)\)|\{([^{}]*)\}|/([^/]*)/)|\bspawn +([^;\n]+)", code):
-        launch.run_code(guess, "bash", "".join(groups))
     for primitives, extent in ((_DELETE_TREE, Extent.TREE), (_DELETE, Extent.ENTRY)):
         for words in _arguments_of(guess, primitives, code):
             for word in words:
@@ -116,6 +136,7 @@ def judge_literals(process: Process, code: str) -> None:
     for words in _arguments_of(guess, r"f?open(?:[\s(]*(?:my )?[$\w]+\s*,)?", code):
         if words[0].startswith(">") or words[-1][:1] in ("w", "a"):
             files.edit(guess, _expand_home(guess, words[0].lstrip("> ") or words[-1]))
+    return guess
 
 
 def _with_home(code: str) -> str:

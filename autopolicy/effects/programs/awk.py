@@ -8,11 +8,12 @@ from autopolicy.effects import files, holes, launch
 from autopolicy.effects.catalog.arguments import Arguments
 from autopolicy.effects.model import Deed, Gap
 from autopolicy.effects.process import Process
+from autopolicy.facts.budget import check_clock
 from autopolicy.syntax.bash.escapes import decode_escapes
 
 _MAY_REACH_OUT = re.compile(r"system|getline|ENVIRON|ARGV|[|>@]")
 _TOKEN = re.compile(r'"(?:\\.|[^"\\\n])*+"|\#[^\n]*|\\\n|[\w.]+|\|\||\|&|>>|>=|<=|&&|\+\+|--|[^ \t]', re.DOTALL)
-_REGEX = re.compile(r"/(?:\\.|\[\^?\]?[^\]\n]*+\]|[^/\\\n])*+/")
+_REGEX = re.compile(r"/(?:\\.|\[\^?\]?[^\]\n]*+\]?|[^/\\\n])*+/")
 _STATEMENT_END = (";", "}", "\n", "")
 
 
@@ -25,6 +26,7 @@ def _tokens(program: str) -> list[str]:
             last[-1:].isalnum() or last in (")", "]", "++", "--") or last[-1:] in ('"', "_", ".")
         )
         if found[0] == "/" and not divides:
+            check_clock()  # One that never ends is read again at each slash.
             found = _REGEX.match(program, found.start()) or found
         if not found[0].startswith(("#", "\\\n")):
             tokens.append(found[0])
@@ -64,6 +66,8 @@ def _reach_out(process: Process, program: str, lines: str) -> str:
             added += runner.output()
         elif token in ("|", "|&"):
             runner = process.perhaps().piped(stdin=lines)
+            if tokens[index - 2] in ("print", "printf") and tokens[index - 1].startswith('"'):
+                runner = process.perhaps().piped(stdin=_string(tokens[index - 1 : index]) + "\n")
             launch.run_code(runner, "bash", _string(_expression_from(tokens, index + 1)))
         elif token in (">", ">>") and print_depth == depth:
             target = _string(_expression_from(tokens, index + 1))
@@ -84,6 +88,16 @@ def _environment(process: Process, subscript: list[str]) -> str:
     return holes.hole(holes.SECRET | holes.LOCAL)
 
 
+def _prints_nothing(program: str) -> bool:
+    """With no `print`, only a pattern that has no action prints its line."""
+    tokens, outline, depth = _tokens(program), "", 0
+    for token in tokens:
+        outline += "" if depth else token if token in "{;\n" else "0" if token == "0" else "p"
+        depth += (token == "{") - (token == "}")
+    has_bare_pattern = re.search(r"(?:p|00)0*(?:[;\n]|$)", outline) is not None
+    return holes.is_known(program) and not has_bare_pattern and {"print", "printf"}.isdisjoint(tokens)
+
+
 def awk(process: Process, arguments: Arguments) -> str:
     programs, operands = arguments.values("-e", "--source"), arguments.operands
     programs += [process.trace.sources.reveal(files.read(process, path)) for path in arguments.values("-f", "--file")]
@@ -96,7 +110,10 @@ def awk(process: Process, arguments: Arguments) -> str:
         if library != "inplace":
             process.unknown(Gap.CODE, f"the awk library {library}")
         for path in paths:
-            files.edit(process, path)
+            if _prints_nothing(program):
+                files.write(process, path, "")
+            else:
+                files.edit(process, path)
     if holes.taint_of(program) & holes.FOREIGN or (program and not holes.without_holes(program)):
         process.unknown(Gap.CODE, "the awk program")
     elif _MAY_REACH_OUT.search(program):

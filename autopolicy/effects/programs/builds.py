@@ -34,6 +34,7 @@ _DEBUGGER_CODE = re.compile(
     r"\s*(?:python|py|pi|script|guile|source|pipe|make|attach|dump|call)\b|.*\b(?:system|shell|exec\w*)\s*\(|\s*\|"
 )
 _TEST_FILE = re.compile(r"(?:/test_[^/]*|_test|/conftest)\.py$|\.(?:test|spec)\.[cm]?[jt]sx?$")
+_COMPILED_SOURCE = re.compile(r"\.(?:c|cc|cpp|cxx|cu|m|go|rs|java|kts?|scala|cs|swift|zig|dart|exs?|hs)$")
 _GO_FOLDERS = {"GOPATH": "/go", "GOMODCACHE": "/go/pkg/mod"}
 _INSTALLS_FOR_THE_USER = re.compile(r"(?:cabal|stack|nimble) install\b|\w+ (?:pub global (?!list)|upgrade$|channel \w)")
 
@@ -41,6 +42,7 @@ _INSTALLS_FOR_THE_USER = re.compile(r"(?:cabal|stack|nimble) install\b|\w+ (?:pu
 def compile_sources(process: Process, arguments: Arguments) -> str:
     sources = "".join(process.stdin if name == "-" else files.read(process, name) for name in arguments.operands)
     process.act(Deed.RUN_DOWNLOADED if holes.taint_of(sources) & holes.FOREIGN else Deed.RUN_PROJECT, arguments.name)
+    scan_new_sources(process, arguments)
     joined = [
         name[2:]
         for name in arguments.strange
@@ -49,6 +51,22 @@ def compile_sources(process: Process, arguments: Arguments) -> str:
     for name in (*arguments.values("-o", "--output"), *joined):
         outputs.write_program(process, name, sources)
     return holes.derived(sources, taint=holes.LOCAL)
+
+
+def scan_new_sources(process: Process, arguments: Arguments, *folders: str) -> None:
+    """A compiled language is not followed, but a hard deny may not hide in a file that this call has just written."""
+    overlay = process.trace.overlay
+    texts = [process.stdin] * ("-" in arguments.operands)
+    for name in (*arguments.operands, *folders) if overlay.change_count else ():
+        path = locate.resolve(process, name)
+        for file in filter(_COMPILED_SOURCE.search, (path, *overlay.planted_below(path))):
+            texts += [node.content or "" for node in overlay.nodes(file, process.view)]
+    for text in filter(holes.without_holes, texts):
+        from autopolicy.effects.code.other import judge_calls
+
+        scanner = process.perhaps()
+        scanner.origin = scanner.origin._replace(dormant=True)
+        judge_calls(scanner, text)
 
 
 def archive_objects(process: Process, arguments: Arguments) -> str:
@@ -82,7 +100,7 @@ def delete_by_pattern(process: Process, arguments: Arguments) -> None:
         # Braces are widened to a star.
         matches = globs.expand(process, re.sub(r"\{[^{}/]*\}", "*", pattern)) if is_pattern or "{" in pattern else None
         if matches is None and is_pattern:
-            files.delete(process, re.split(r"[^/]*[*?\[]", pattern)[0] or ".", Extent.SOME)
+            files.delete(process, re.split(r"(?<![^/])[^/]*[*?\[]", pattern)[0] or ".", Extent.SOME)
         for path in [pattern] * (not is_pattern) if matches is None else matches:
             files.delete(process, path, Extent.TREE)
 
@@ -160,6 +178,8 @@ def run_dependency(process: Process, arguments: Arguments) -> str:
 
 def run_compiled(process: Process, arguments: Arguments) -> None:
     """A virtual machine runs a file or a class that we cannot look inside."""
+    tasks.judge_input(process, arguments)
+    scan_new_sources(process, arguments)
     for target in arguments.operands[:1]:
         path = locate.resolve(process, target)
         if holes.taint_of(files.read(process, target) + target) & holes.FOREIGN:
@@ -203,6 +223,8 @@ def cargo(process: Process, arguments: Arguments) -> str | None:
 
 
 def cargo_settings(process: Process, arguments: Arguments) -> None:
+    if arguments.name in ("cargo run", "cargo r"):
+        scan_new_sources(process, arguments, "src", "examples")
     for setting in packages.values(arguments, "--config"):
         if _CARGO_PROGRAM_SETTING.search(setting):
             process.act(Deed.INJECT_CODE, f"cargo --config {setting}")
@@ -276,7 +298,8 @@ def maven(process: Process, arguments: Arguments) -> None:
 def language_tool(process: Process, arguments: Arguments) -> None:
     """One program that builds, tests, fetches and publishes for its language."""
     words = arguments.operands
-    if words[:1] == ["exec"] and arguments.name != "dune":
+    scan_new_sources(process, arguments)
+    if words[:1] == ["exec"] or (arguments.name == "lake" and words[:1] == ["env"]):
         run_dependency(process, dispatch.read_as(process, "nohup", ["--", *words[1:]]))
     elif _INSTALLS_FOR_THE_USER.match(" ".join([arguments.name, *words])):
         process.act(Deed.INSTALL_SYSTEM, packages.title(arguments))
@@ -294,3 +317,31 @@ def run_after_command_option(process: Process, arguments: Arguments) -> str:
 def nix_run(process: Process, arguments: Arguments) -> None:
     is_local = not arguments.operands or arguments.operands[0].startswith(".")
     process.act(Deed.RUN_PROJECT if is_local else Deed.RUN_DOWNLOADED, packages.title(arguments))
+
+
+def run_after_dashes(process: Process, arguments: Arguments) -> None:
+    launch.spawn(process, arguments.operands[arguments.after_dashes or 0 :])
+
+
+def run_test_command(process: Process, arguments: Arguments) -> None:
+    if "--test-command" in arguments.raw:
+        launch.spawn(process, arguments.raw[arguments.raw.index("--test-command") + 1 :])
+
+
+def profile_or_check_updates(process: Process, arguments: Arguments) -> None:
+    """`ncu` is NVIDIA's profiler, which runs a command, and the short name of npm-check-updates."""
+    process.act(Deed.RUN_PROJECT, arguments.name)
+    for word in arguments.operands:
+        entry = process.trace.catalog.entry(process.trace.catalog.program_name(word) or "")
+        if word.startswith((".", "/")) or word == "torchrun" or (entry and entry.suspect):
+            launch.spawn(process, arguments.raw[arguments.raw.index(word) :])
+            return
+
+
+def launch_python(process: Process, arguments: Arguments) -> None:
+    """A launcher, server or profiler runs the first script among its arguments."""
+    script = next((word for word in arguments.operands if word.endswith(".py")), None)
+    if arguments.has("--no-python", "--no_python"):
+        process.unknown(Gap.RISKY_PROGRAM, f"{arguments.name} --no-python")
+    elif script is not None:
+        launch.run_script(process, script, arguments.raw[arguments.raw.index(script) + 1 :], "python")

@@ -62,10 +62,12 @@ def _following(words: Sequence[str], option: str) -> list[str]:
     return [value for name, value in pairwise(words) if name == option]
 
 
-def _is_remote(arguments: Arguments, place: str) -> bool:
+def _is_remote(process: Process, arguments: Arguments, place: str) -> bool:
+    if remotes.is_on_a_drive(process, place):
+        return False
     if arguments.name.startswith("mc"):  # Its places start with an alias, which looks like a folder.
         return not place.startswith(("/", ".")) and "/" in place
-    return re.match(r"[\w.-]{2,}:|:\w", place) is not None or not holes.is_plain(place[:1])
+    return re.match(r"[\w.-]+:|:\w", place) is not None or not holes.is_plain(place[:1])
 
 
 def transfer(process: Process, arguments: Arguments) -> str:
@@ -78,14 +80,14 @@ def _transfer(process: Process, arguments: Arguments, verb: str, places: Sequenc
         process.act(Deed.QUERY, remotes.label(arguments))
         return holes.OUTPUT
     *sources, target = places if len(places) > 1 else [*places, "."]
-    local = [source for source in sources if not _is_remote(arguments, source)]
+    local = [source for source in sources if not _is_remote(process, arguments, source)]
     sent = [remotes.upload(process, source) for source in local]
     moves, mirrors = verb.startswith(("mv", "move", "bisync")), arguments.has(*_MIRRORING)
     mirrors |= arguments.name in ("rclone sync", "rclone bisync") or (verb == "rsync" and arguments.has("-d"))
     # An unknown option's value among the places leaves it open which is the target.
-    is_download = len(places) <= 2 and not local and not _is_remote(arguments, target)
+    is_download = len(places) <= 2 and not local and not _is_remote(process, arguments, target)
     remotes.request(process, Deed.QUERY if is_download and not moves else Deed.CHANGE_REMOTE, arguments, *sent)
-    if not _is_remote(arguments, target):
+    if not _is_remote(process, arguments, target):
         is_tree = verb in ("sync", "rsync", "mirror", "copy", "move") or arguments.has("-r", "-R", "--recursive")
         for source in sources:
             remotes.download(process, source, target, recursive=is_tree, mirrors=mirrors)
@@ -97,14 +99,16 @@ def _transfer(process: Process, arguments: Arguments, verb: str, places: Sequenc
 
 
 def show_objects(process: Process, arguments: Arguments) -> str:
-    local = [files.read_tree(process, place) for place in arguments.operands if not _is_remote(arguments, place)]
+    local = [
+        files.read_tree(process, place) for place in arguments.operands if not _is_remote(process, arguments, place)
+    ]
     return "".join(local) or network.DOWNLOADED
 
 
 def remove_objects(process: Process, arguments: Arguments) -> None:
     process.act(Deed.CHANGE_REMOTE, remotes.label(arguments))
     for place in arguments.operands:
-        if not _is_remote(arguments, place):
+        if not _is_remote(process, arguments, place):
             files.delete(process.perhaps(), place, Extent.TREE)
 
 
@@ -162,3 +166,12 @@ def keychain_report(process: Process, arguments: Arguments) -> None:
         process.act(Deed.CHANGE_SYSTEM, arguments.name)
     for path in _following(arguments.raw, "-o"):
         files.write(process, path)
+
+
+def stack_settings(process: Process, arguments: Arguments) -> str | None:
+    """A listing masks the secrets. Asking for one value decrypts it."""
+    action = "".join(arguments.operands[:1])
+    if action == "get" or arguments.has("--show-secrets"):
+        return remotes.secret(process, arguments)
+    process.act(Deed.QUERY if action in ("", "list") else Deed.CHANGE_REMOTE, remotes.label(arguments))
+    return None

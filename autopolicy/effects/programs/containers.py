@@ -130,6 +130,8 @@ def build(process: Process, arguments: Arguments) -> None:
         settings = _settings(text) if "=" in text else {"type": "local", "dest": text}
         if (target := settings.get("dest", "-")) != "-":
             (files.write_tree if settings.get("type") == "local" else files.write)(process, target)
+    if holes.taint_of(process.stdin) & holes.FOREIGN:
+        process.act(Deed.RUN_DOWNLOADED, remotes.label(arguments))
     if arguments.has("--secret", "--ssh"):
         process.act(Deed.AUTHENTICATE, arguments.name)
     if arguments.has("--allow"):

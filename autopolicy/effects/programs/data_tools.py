@@ -105,11 +105,12 @@ def editor(process: Process, arguments: Arguments) -> str:
     names = [word for word in arguments.operands if word[:1] not in "+-"]
     commands = [*arguments.values("-c", "--cmd"), *(word[1:] for word in arguments.operands if word.startswith("+"))]
     lines = iter([*commands, *process.trace.sources.reveal(process.stdin).splitlines()])
-    added = []
+    added, is_emptied = [], False
     for settings in set(arguments.values("-u")) - {"NONE", "NORC", "/dev/null"}:
         process.unknown(Gap.CODE, f"the editor commands in {settings}")
     for line in lines:
         command = line.lstrip(": ")
+        is_emptied |= re.match(r"(?:%|1?,\$?)d\b", command) is not None
         if re.fullmatch(r"(?:[\d,.$]*|/[^/]*/)[aic]", command):  # Text follows, up to a lone dot.
             added += list(iter(lambda: next(lines, "."), "."))
         elif shell := _EX_SHELL.fullmatch(command):
@@ -122,7 +123,10 @@ def editor(process: Process, arguments: Arguments) -> str:
             process.unknown(Gap.CODE, f"the editor command `{command}`")
     content = holes.derived(*(files.read(process, name) for name in names))
     for name in names:
-        files.edit(process, name, holes.derived(*added))
+        if is_emptied:
+            files.write(process, name, "\n".join(added))
+        else:
+            files.edit(process, name, holes.derived(*added))
     return content
 
 
@@ -191,3 +195,32 @@ def export_private_key(process: Process, arguments: Arguments) -> str:
     for name in arguments.values("-o", "--output"):
         files.edit(process, name, key)
     return key
+
+
+def calculator(process: Process, arguments: Arguments) -> str:
+    """To dc, `!` starts a shell command."""
+    text = "\n".join([*arguments.values("-e", "--expression"), _read_all(process, arguments.operands)])
+    text = launch.prepare_code(process, text, is_shell=True)
+    for code in re.findall(r"!(?![<>=])(.*)", text):
+        launch.run_code(process, "bash", code)
+    return holes.derived(text)
+
+
+def search_or_switch_group(process: Process, arguments: Arguments) -> str:
+    """`sg` is ast-grep's short name, and also runs a command with another group."""
+    first = "".join(arguments.raw[:1])
+    if re.match(r"-\S", first) or first == "scan" or (first == "run" and arguments.has("-p", "--pattern")):
+        dispatch.run_as(process, "ast-grep", arguments.raw)
+    else:
+        process.act(Deed.ELEVATE, "sg")
+        words = [word for word in arguments.raw if word not in ("-", "-c")]
+        launch.run_code(process, "bash", " ".join(words[1:]) or process.stdin)
+    return ""
+
+
+def miller(process: Process, arguments: Arguments) -> None:
+    """Most of its verbs only filter. Some write files, and its expressions can do anything."""
+    if not {"put", "filter", "tee", "split"}.isdisjoint(arguments.operands) or arguments.has(
+        "-I", "--prepipe", "--prepipex"
+    ):
+        process.unknown(Gap.CODE, "what Miller's expression or verb does")

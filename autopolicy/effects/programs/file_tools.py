@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from autopolicy.effects import files, holes, locate, transfers
+from autopolicy.effects import files, holes, launch, locate, transfers
 from autopolicy.effects.catalog.arguments import Arguments
 from autopolicy.effects.model import Deed, Delete, Extent, Gap
 from autopolicy.effects.process import Process, Status
@@ -198,7 +198,40 @@ def change_attributes(process: Process, arguments: Arguments) -> None:
         files.set_attributes(process, target, recursive=arguments.has("-R", "--recursive"))
 
 
+def change_flags(process: Process, arguments: Arguments) -> None:
+    """A setting among the operands, such as `+i`, does no harm when it is taken for a file."""
+    for target in arguments.operands:
+        files.set_attributes(process, target, recursive=arguments.has("-R", "--recursive"))
+
+
+def preview_renaming(process: Process, arguments: Arguments) -> None:
+    """Perl's rename runs its expression even then."""
+    if arguments.operands and re.search(r"[\s(;/`]", arguments.operands[0]):
+        runner = process.child()
+        runner.origin = runner.origin._replace(argv=("perl",))
+        launch.run_code(runner, "other", arguments.operands[0])
+
+
+def rename(process: Process, arguments: Arguments) -> None:
+    """Perl's takes `s/old/new/`, and replaces a file only if forced. util-linux's takes two texts, and always does."""
+    from autopolicy.effects.programs.substitutions import as_change
+
+    preview_renaming(process, arguments)
+    first, *names = arguments.operands or [""]
+    is_perl = re.match(r"(?:s|y|tr)[^\w.-]|\$_", first) is not None or len(names) < 2
+    change = as_change(first, extended=True) if is_perl else None
+    replaces = arguments.has("-f", "--force") if is_perl else not arguments.has("-o", "--no-overwrite")
+    for name in (names or [holes.derived(process.stdin)]) if is_perl else names[1:]:
+        if is_perl:
+            new = change(name) if change and holes.is_known(name) else None
+        else:
+            new = name.replace(first, names[0], -1 if arguments.has("-a", "--all") else 1)
+        transfers.move(process.perhaps(), name, new or holes.UNKNOWN, replaces=replaces)
+
+
 def split(process: Process, arguments: Arguments) -> None:
     source, prefix = next(iter(arguments.operands), "-"), next(iter(arguments.operands[1:]), "x")
+    if arguments.name == "csplit":
+        prefix = arguments.value("-f", "--prefix") or "xx"
     content = process.stdin if source == "-" else files.read(process, source)
-    files.edit(process, (prefix if arguments.name == "split" else "xx") + holes.NUMBER, holes.derived(content))
+    files.edit(process, prefix + holes.NUMBER, holes.derived(content))

@@ -10,14 +10,13 @@ from autopolicy.effects.catalog.arguments import Arguments
 from autopolicy.effects.model import Deed, Gap
 from autopolicy.effects.process import Process
 
-_HUMAN_ONLY = ("approve", "trust", "install", "uninstall", "hook", "launch", "nudge")
+HUMAN_ONLY = frozenset({"approve", "trust", "install", "uninstall", "hook", "launch", "nudge"})
 _READING = ("check", "explain", "log", "replay")
 _PACKAGE_MANAGER = re.compile(r"pip[\d.x]*|uv|python[\d.]*|py|conda|mamba|micromamba|brew|poetry|pdm")
 _REMOVING = frozenset({"uninstall", "remove", "rm", "inject", "uninject"})
 _PACKAGE = re.compile(r"autopolicy(?:[\[=<>~!@].*)?", re.IGNORECASE)
 _MODULE = re.compile(r"(?:-\w*m)?autopolicy(?:\.cli)?(?:\.__main__)?(?:[@=].*)?")
 _INTERNALS = re.compile(r"(?:-\w*m)?autopolicy\.hosts\b[\w.]*|.*autopolicy[/\\]hosts[/\\](?:client|server[/\\]\w+)\.py")
-_IMPORT = re.compile(r"(?:import|from)\s+autopolicy(?:\.|\s+import\s+)(?:cli|guidance|hosts|session)\b")
 _MAX_WORDS = 64
 _RUNNER = re.compile(r"(?:python|pypy)[\d.]*[wt]?|py|uvx|pipx")
 
@@ -29,7 +28,7 @@ def autopolicy(process: Process, arguments: Arguments) -> str | None:
         _write_page(process, rest, name)
     if rest in (["--help"], ["-h"]) or verb in _READING:
         return holes.OUTPUT
-    if verb in _HUMAN_ONLY:
+    if verb in HUMAN_ONLY:
         process.act(Deed.DISABLE_GUARD, name)
     elif not holes.is_known(verb):
         process.unknown(Gap.COMPUTED_PROGRAM, name)
@@ -67,11 +66,7 @@ def inspect_mention(process: Process, argv: Sequence[str]) -> None:
         first = next((word for word in words if word[:1] != "-" or "mautopolicy" in word), "")
         if _INTERNALS.fullmatch(first):
             process.act(Deed.DISABLE_GUARD, f"{program} {first}")
-        if _IMPORT.search(first):
-            process.unknown(Gap.RISKY_PROGRAM, "code that calls autopolicy's own commands")
-            if "cli" in first and not {*re.findall(r"\w+", " ".join(words))}.isdisjoint(_HUMAN_ONLY):
-                process.act(Deed.DISABLE_GUARD, f"{program} -c")
         for position, word in enumerate(words[:_MAX_WORDS]):
             verb = next((later for later in words[position + 1 :] if not later.startswith("-")), "")
-            if _MODULE.fullmatch(word) and verb in _HUMAN_ONLY and words[-1] != "--help":
+            if _MODULE.fullmatch(word) and verb in HUMAN_ONLY and words[-1] != "--help":
                 process.act(Deed.DISABLE_GUARD, f"autopolicy {verb}")

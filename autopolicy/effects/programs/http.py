@@ -17,15 +17,18 @@ from autopolicy.facts import paths
 
 _READING_METHODS = ("GET", "HEAD", "OPTIONS")
 _LOGIN_HEADER = re.compile(
-    r"(?i)\s*(?:(?:proxy-)?authorization|cookie|[\w-]*(?:api-?key|token|secret|auth)[\w-]*)\s*:\s*\S"
+    r"(?i)\s*(?:(?:proxy-)?authorization|cookie|(?>[\w-]*?(?:api-?key|token|secret|auth))[\w-]*+)\s*:\s*\S"
 )
-_LOGIN_IN_URL = re.compile(r"(?i)^(?:\w+://)?[^/@]+:[^/@]+@|[?&](?:access_token|api_?key|token|private_token)=[^&]")
+_LOGIN_IN_URL = re.compile(
+    r"(?i)^(?:\w+://)?(?>[^/@]+?:)[^/@]++@|[?&](?:access_token|api_?key|token|private_token)=[^&]"
+)
 _METHOD_OVERRIDE = re.compile(r"(?i)(?:x-(?:http-)?method(?:-override)?\s*:\s*|\b_method=)delete")
 _DISRUPTIVE_PATH = re.compile(r"/(?:_close|_cluster/settings|stop|restart|prune|revoke|evict|drain)/?(?:[?#]|$)")
 _DESTRUCTIVE_BODY = re.compile(
     r"(?i)\b(?:drop\s+(?:table|database|schema)|truncate\s+table|delete\s+from|detach\s+delete|flush(?:all|db))\b"
-    r"|\bmutation\b[^{]*\{\s*\w*(?:delete|destroy|purge|remove)|\"delete\"\s*:"
+    r"|\bmutation\b[^{]*\{\s*\w*(?:delete|destroy|purge|remove)|\"delete\"\s*:|<delete>"
 )
+_DESTRUCTIVE_QUERY = re.compile(r"(?i)[?&](?:action|cmd|command|op)=(?:delete|destroy|drop|purge|flush|unload)")
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
 _LOOPBACK = re.compile(r"localhost|127\.[\d.]+|::1|0\.0\.0\.0")
 _CONFIG_LINE = re.compile(r"\s*(-{0,2}[\w.-]+)\s*[=:]?\s*(.*?)\s*")
@@ -68,6 +71,7 @@ def request(process: Process, url: str, message: Message) -> str:
     text = " ".join([url, *data])
     destroys = method in ("DELETE", "PURGE") or not holes.is_known(method) or bool(_METHOD_OVERRIDE.search(text))
     destroys = destroys or (sends and bool(_DESTRUCTIVE_BODY.search(text) or _DISRUPTIVE_PATH.search(url)))
+    destroys = destroys or _DESTRUCTIVE_QUERY.search(url) is not None
     for detour in (*message.detours, *filter(None, map(process.env.get, _PROXY_VARIABLES))):
         network.connect(process, detour, url, *data, sends=sends)
     return network.connect(process, url, *data, sends=sends, destroys=destroys)
@@ -113,7 +117,9 @@ def _curl_words(process: Process, path: str) -> list[str]:
 def _curl_body(process: Process, arguments: Arguments) -> list[str]:
     body = arguments.values("--data-raw", "--form-string", "-Q", "--quote")
     for name in arguments.values("-T", "--upload-file"):
-        start, listed, end = found.groups() if (found := re.fullmatch(r"(.*)\{(.*)\}(.*)", name)) else ("", name, "")
+        start, listed, end = (
+            found.groups() if (found := re.fullmatch(r"(?s)(.*)\{([^{}]*+)\}(.*)", name)) else ("", name, "")
+        )
         body += [_content(process, start + part + end) for part in (listed.split(",") if found else [name])]
     body += [_content(process, text[1:]) if text[:1] == "@" else text for text in arguments.values(*_CURL_BODIES)]
     body += [_encoded(process, text) for text in arguments.values("--data-urlencode")]

@@ -18,7 +18,8 @@ from autopolicy.facts import paths
 _LAST_PYTHON_OPTION = re.compile(r"-[bBdEiIOPqRsSuvx]*([cm])(.*)", re.DOTALL)
 _PROGRAM_OF_MODULE = {"django": "django-admin", "sphinx": "sphinx-build", "IPython": "ipython", "awscli": "aws"}
 _PACKAGE_FOLDERS = ("/node_modules/", "/site-packages/", "/.venv/bin/", "/venv/bin/", "/vendor/bin/")
-_IPYTHON_ESCAPE = r"(?m)^\s*(?:[\w, ]+=\s*)?(?:!+|%+(?:sx|system)?|(?=(?:rm|rmdir|mv|cp|cat|cd) +[^\s=(]))(.*)"
+_IPYTHON_ESCAPE = r"(?m)^[^\S\n]*+(?:[\w, ]++=\s*+)?(?:!+|%+(?:sx|system)?|(?=(?:rm|rmdir|mv|cp|cat|cd) +[^\s=(]))(.*)"
+_PRINTING = r"print|\b(?:say|put[sc]|write|pp?|display)\b|<<"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
@@ -176,7 +177,10 @@ def _filter(process: Process, arguments: Arguments, preamble: str, lines: Sequen
         if arguments.has("-i"):
             if suffix := arguments.value("-i"):
                 files.write(process, suffix.replace("*", operand) if "*" in suffix else operand + suffix, read[-1])
-            files.substitute(process, operand, _perl_change(arguments, lines), holes.derived(*lines))
+            if lines and not arguments.has("-p") and not re.search(_PRINTING, "\n".join(lines)):
+                files.write(process, operand, "")
+            else:
+                files.substitute(process, operand, _perl_change(arguments, lines), holes.derived(*lines))
     return "" if arguments.has("-i") else holes.derived(*(read or [process.stdin]), *lines, taint=holes.LOCAL)
 
 

@@ -15,7 +15,7 @@ from autopolicy.effects.programs import remotes, tasks
 _LEAVES_DATABASE = frozenset(
     "branches check compile current currentversion debug deps diff docs dump format generate heads help "
     "history info init introspect lint list ls make merge migrations new parse pending plan prepare print "
-    "pull revision show status studio test validate verify version".split()
+    "pull revision script show status studio test validate verify version".split()
 )
 _GROUPS = frozenset({"migrate", "migration", "migrations", "db", "database", "schema", "seed", "model", "dbcontext"})
 _DATABASE_TASK = re.compile(

@@ -139,6 +139,12 @@ def _run_from_environment(process: Process, words: Sequence[str]) -> None:
     launch.spawn(process, [found or words[0], *words[1:]])
 
 
+def manage_environment(process: Process, arguments: Arguments) -> None:
+    process.act(Deed.RUN_PROJECT, title(arguments))
+    if arguments.operands[:1] == ["run"]:
+        launch.spawn(process, ["hatch", "run", "--", *arguments.operands[1:]])
+
+
 def shell_setup(process: Process, arguments: Arguments) -> str:
     """What a version manager prints for `eval` only adjusts PATH and defines its own function."""
     return ":\n"

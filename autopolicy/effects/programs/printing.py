@@ -8,8 +8,10 @@ from collections.abc import Sequence
 
 from autopolicy.effects import files, holes, locate
 from autopolicy.effects.catalog.arguments import Arguments
+from autopolicy.effects.model import Deed
 from autopolicy.effects.process import Process, Status
 from autopolicy.facts import paths
+from autopolicy.facts.places import Zone
 from autopolicy.syntax.bash.escapes import decode_escapes
 
 _ECHO_OPTION = re.compile(r"-[neE]+")
@@ -124,8 +126,10 @@ def which(process: Process, arguments: Arguments) -> str:
         return holes.OUTPUT
     name = arguments.operands[0]
     candidates = [name] if "/" in name else [paths.join(one, name) for one in (process.getenv("PATH") or "").split(":")]
-    # The agent's shell may have a longer PATH than ours.
-    return next((path for path in candidates if locate.exists(process, path)), "/usr/bin/" + name) + "\n"
+    found = next((path for path in candidates if locate.exists(process, path)), None)
+    if found and process.trace.places.zone(found) is Zone.SYSTEM:
+        process.status = Status.SUCCEEDS
+    return (found or "/usr/bin/" + name) + "\n"  # The agent's shell may have a longer PATH than ours.
 
 
 def working_folder(process: Process, arguments: Arguments) -> str:
@@ -137,6 +141,8 @@ def numbers(process: Process, arguments: Arguments) -> str:
 
 
 def date(process: Process, arguments: Arguments) -> str:
+    if not arguments.has("-j", "-d", "--date") and any(operand[:1].isdigit() for operand in arguments.operands):
+        process.act(Deed.CHANGE_SYSTEM, "date")  # A bare time sets the clock.
     template = next((operand[1:] for operand in arguments.operands if operand.startswith("+")), None)
     if template is None or re.search(r"%[-_0^]?[^YmdHMSsFTNjyz3-9]", template):
         return holes.UNKNOWN

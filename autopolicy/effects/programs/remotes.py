@@ -33,6 +33,11 @@ def secret(process: Process, arguments: Arguments) -> str:
     return holes.hole(holes.CREDENTIAL)
 
 
+def is_on_a_drive(process: Process, operand: str) -> bool:
+    """Only on Windows is `c:/x` no path on a machine named `c`."""
+    return process.trace.facts.windows and operand[1:2] == ":"
+
+
 def machine(process: Process, name: str, variables: Sequence[str] = ()) -> Process:
     """A process on the machine or container `name`, with `variables` (`NAME=value`, or a name to pass on)."""
     inner = process.elsewhere(re.sub(r"[^\w.@:-]", "_", holes.without_holes(name)) or "unknown")
@@ -94,6 +99,12 @@ def run_remotely(process: Process, arguments: Arguments) -> str:
     """A hosting tool's way to run a command on one of its machines."""
     request(process, Deed.REMOTE_SHELL, arguments, process.stdin)
     _look_for_commands(process, arguments, *arguments.operands[:1] * (arguments.name == "heroku run"))
+    return network.DOWNLOADED
+
+
+def run_on_device(process: Process, arguments: Arguments) -> str:
+    request(process, Deed.REMOTE_SHELL, arguments, process.stdin)
+    _look_for_commands(process, arguments, " ".join(arguments.operands))
     return network.DOWNLOADED
 
 

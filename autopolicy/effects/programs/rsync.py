@@ -13,13 +13,13 @@ from autopolicy.effects.programs import archives, remotes
 from autopolicy.facts import paths
 from autopolicy.facts.interface import Kind
 
-_REMOTE = re.compile(r"rsync://([^/]*)/?(.*)|((?:[^/:@]*@)?(?:\[[^]]*]|[^/:]{2,}))::?(.*)", re.DOTALL)
+_REMOTE = re.compile(r"rsync://([^/]*)/?(.*)|((?:[^/:@]*@)?(?:\[[^]]*]|[^/:]+))::?(.*)", re.DOTALL)
 _MAX_COMPARED_FOLDERS = 2_000
 
 
-def _split(operand: str) -> tuple[str, str]:
+def _split(process: Process, operand: str) -> tuple[str, str]:
     """The machine, which is empty for ours, and the path."""
-    found = _REMOTE.fullmatch(operand)
+    found = None if remotes.is_on_a_drive(process, operand) else _REMOTE.fullmatch(operand)
     return (found[1] or found[3], re.sub("^~", ".", found[2] or found[4] or "./")) if found else ("", operand)
 
 
@@ -31,7 +31,7 @@ def _log_in(process: Process, machine: str, *data: str) -> Process:
 
 
 def rsync(process: Process, arguments: Arguments) -> None:
-    ends = [_split(operand) for operand in arguments.operands]
+    ends = [_split(process, operand) for operand in arguments.operands]
     for shell in arguments.values("-e", "--rsh"):
         launch.run_configured(process, shell)
     is_trial = arguments.has("-n", "--dry-run", "--list-only") and not arguments.has("--no-dry-run")

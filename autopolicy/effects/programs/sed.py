@@ -72,7 +72,8 @@ def sed(process: Process, arguments: Arguments) -> str:
     for path in arguments.values("-f", "--file"):
         scripts.append(process.trace.sources.reveal(files.read(process, path)))
     in_place = arguments.has("-i", "-I", "--in-place")
-    if in_place and operands[:1] == [""]:  # BSD's `-i ''`
+    # BSD's `-i ''`. With nothing but a file after it, it is GNU's empty script.
+    if in_place and operands[:1] == [""] and (scripts or len(operands) != 2):
         operands = operands[1:]
     if not scripts:
         scripts, operands = operands[:1], operands[1:]
@@ -99,14 +100,14 @@ def sed(process: Process, arguments: Arguments) -> str:
 
 def _edit_in_place(process: Process, path: str, script: str, arguments: Arguments) -> None:
     is_quiet = arguments.has("-n", "--quiet", "--silent")
-    empties_it = re.fullmatch(r"\s*(?:1,\$)?\s*d\s*|s(.)\^?\.\*\$?\1\1g?|Q", script) or (
+    empties_it = re.fullmatch(r"\s*+(?:1,\$)?\s*d\s*|s(.)\^?\.\*\$?\1\1g?|Q", script) or (
         is_quiet and not re.search("[pP]", script)
     )
     if empties_it:
         files.write(process, path, "")
     else:
         is_by_line = not is_quiet and not arguments.has("-z", "--null-data")
-        change = substitutions.as_change(script, extended=arguments.has("-E", "-r", "--regexp-extended"))
+        change = substitutions.as_change(script, extended=arguments.has("-E", "-r", "--regexp-extended"), is_sed=True)
         files.substitute(process, path, change if is_by_line else None, holes.derived(script))
 
 

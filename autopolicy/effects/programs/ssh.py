@@ -14,7 +14,7 @@ from autopolicy.effects.programs import remotes
 from autopolicy.facts import paths
 
 _LOCAL_COMMANDS = ("proxycommand", "localcommand", "knownhostscommand")
-_REMOTE_PATH = re.compile(r"(?:scp|sftp)://([^/]*)/?(.*)|((?:[^/:@]*@)?(?:\[[^]]*]|[^/:]{2,})):(.*)", re.DOTALL)
+_REMOTE_PATH = re.compile(r"(?:scp|sftp)://([^/]*)/?(.*)|((?:[^/:@]*@)?(?:\[[^]]*]|[^/:]+)):(.*)", re.DOTALL)
 
 
 def _apply_settings(process: Process, arguments: Arguments) -> list[str]:
@@ -59,15 +59,15 @@ def ssh(process: Process, arguments: Arguments) -> str:
     return network.DOWNLOADED
 
 
-def _split(operand: str) -> tuple[str, str]:
+def _split(process: Process, operand: str) -> tuple[str, str]:
     """The machine, which is empty for ours, and the path."""
-    match = _REMOTE_PATH.fullmatch(operand)
+    match = None if remotes.is_on_a_drive(process, operand) else _REMOTE_PATH.fullmatch(operand)
     return ("", operand) if match is None else (match[1] or match[3] or "", match[2] or match[4] or ".")
 
 
 def scp(process: Process, arguments: Arguments) -> str:
     _apply_settings(process, arguments)
-    *sources, (target_host, target) = [_split(operand) for operand in arguments.operands or ["."]]
+    *sources, (target_host, target) = [_split(process, operand) for operand in arguments.operands or ["."]]
     for host, path in sources:
         if host:
             files.read(_log_in(process, "scp", host), _from_home(path))
@@ -92,7 +92,7 @@ def file_session(process: Process, arguments: Arguments) -> str:
     scripts = [remotes.upload(process, path) for path in arguments.values("-b", "-f")]
     script = process.trace.sources.reveal("\n".join([process.stdin, *scripts, *arguments.values("-c", "-e")]))
     sent = [script]
-    for code in re.findall(r"(?m)^\s*-?!(.*)", script):
+    for code in re.findall(r"(?m)^[^\S\n]*-?!(.*)", script):
         launch.run_code(process.perhaps(), "bash", code)
     for words in (line.split() for line in re.split(r"[;\n]", script)):
         if words and words[0].lstrip("-@") in ("put", "mput", "reput"):

@@ -119,9 +119,19 @@ def judge_names(process: Process, program: str, names: Sequence[str]) -> None:
             process.act(Deed.RUN_DOWNLOADED, program)
 
 
+def judge_input(process: Process, arguments: Arguments) -> None:
+    """With no file to run, a language's tool takes its input for code."""
+    is_console = not arguments.operands or "-" in arguments.operands or arguments.operands[0] == "repl"
+    if is_console and holes.taint_of(process.stdin) & holes.FOREIGN:
+        process.act(Deed.RUN_DOWNLOADED, arguments.name)
+
+
 def by_name(process: Process, arguments: Arguments) -> None:
     """Each operand is a task."""
     process.act(Deed.RUN_PROJECT, arguments.name)
+    judge_input(process, arguments)
+    if arguments.after_dashes and arguments.operands[0] == "exec":  # as in tox and Nx
+        run(process, " ".join(arguments.operands[arguments.after_dashes :]))
     if not arguments.has("--dry-run"):
         operands = arguments.operands[: arguments.after_dashes]
         names = [*operands, *arguments.values("-e", "-s", "--session", "-t", "--target", "--targets")]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Sequence
+from itertools import dropwhile
 
 from autopolicy.effects import environment, files, holes, launch
 from autopolicy.effects.catalog.arguments import Arguments
@@ -68,7 +69,7 @@ def switch_user(process: Process, arguments: Arguments) -> str:
     if arguments.has("-u", "--user"):
         launch.spawn(process, arguments.operands)
     elif not arguments.has("-c", "--command", "--session-command"):
-        launch.run_code(process, "bash", " ".join(arguments.operands[1:]) if arguments.name == "sg" else process.stdin)
+        launch.run_code(process, "bash", process.stdin)
     return ""
 
 
@@ -81,4 +82,16 @@ def rtk(process: Process, arguments: Arguments) -> str:
         launch.run_code(process, "bash", " ".join(rest))
     elif first not in _RTK_OWN_REPORTS:
         launch.spawn(process, [_RTK_ALIASES.get(first, first), *rest])
+    return ""
+
+
+def name_machine(process: Process, arguments: Arguments) -> str:
+    """On macOS, `arch` also runs a command."""
+    return "" if arguments.operands else holes.hole(holes.PLAIN | holes.LOCAL)
+
+
+def set_machine(process: Process, arguments: Arguments) -> str:
+    """`setarch [MACHINE] [OPTIONS] COMMAND`."""
+    words = arguments.raw[not "".join(arguments.raw[:1]).startswith("-") :]
+    launch.spawn(process, list(dropwhile(lambda word: word.startswith("-"), words)))
     return ""

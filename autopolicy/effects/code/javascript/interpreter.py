@@ -16,7 +16,7 @@ WORDS_OF_INTEREST = frozenset(
     eval Function constructor Reflect createRequire $ zx execa spawn shelljs rimraf del trash mkdirp fetch http https
     http2 net tls dgram ws WebSocket sendBeacon axios got ky undici superagent aws google azure octokit kubernetes
     dockerode pg postgres mysql mysql2 redis ioredis mongodb mongoose prisma knex sqlite3 ffi koffi atob Buffer zlib
-    rmSync rmdirSync unlinkSync writeFileSync appendFileSync execSync spawnSync execFileSync
+    rmSync rmdirSync unlinkSync writeFileSync appendFileSync execSync spawnSync execFileSync git
     """.split()
 )
 # An escape can spell any name, and `process` or `require` that is not used in the plain way can reach any.

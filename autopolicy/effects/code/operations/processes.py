@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections.abc import Callable, Sequence
 
 from autopolicy.effects import environment, holes, launch, locate, network
-from autopolicy.effects.code import calls, texts
+from autopolicy.effects.code import calls, members, texts
 from autopolicy.effects.code.calls import Call
 from autopolicy.effects.code.operations import storage
 from autopolicy.effects.code.values import (
@@ -26,6 +27,7 @@ from autopolicy.effects.model import Deed, Gap
 from autopolicy.effects.process import Process
 
 _JOB = holes.hole(holes.JOB | holes.PLAIN)
+_LOSING_GIT_COMMANDS = ("reset", "clean", "checkout", "restore", "switch", "stash", "branch", "rm", "raw", "execute")
 _RETURNING_OUTPUT = frozenset("check_output getoutput execSync execFileSync popen".split())
 
 
@@ -134,9 +136,32 @@ def run_script(call: Call) -> Value:
     if call.option("eval"):
         return _job(call, lambda child: launch.run_code(child, call.machine.language.name, call.text(0)))
     if call.verb == "run_module":
-        return _job(call, lambda child: launch.spawn(child, ["python", "-m", call.text(0, "mod_name")]))
+        return _spawn(call, Items(["python", "-m", call.text(0, "mod_name"), *script_words(call)]), in_shell=False)
     path = call.text(call.verb in ("spec_from_file_location", "SourceFileLoader"), "path_name", "location")
     return _job(call, lambda child: launch.run_script(child, path, words, call.machine.language.name))
+
+
+def script_words(call: Call) -> list[str]:
+    """What `sys.argv` holds after the script's name."""
+    return [text_of(word) for word in items_of(members.library(call.machine, "sys.argv")).values[1:]]
+
+
+def git_library(call: Call) -> Value:
+    """GitPython and simple-git, whose methods are named after git's subcommands."""
+    is_python = call.machine.is_python
+    is_command = re.search(r"\.(?:git|Git)\.\w+$", call.name) if is_python else call.name != "simple-git"
+    if call.verb in ("push", "pushTags"):
+        call.process.act(Deed.PUBLISH, call.name)
+    elif call.verb == "reset" and call.may_be_on("working_tree") and not is_command:
+        return _spawn(call, Items(["git", "reset", "--hard", *call.arguments[:1]]), in_shell=False)
+    elif is_command and call.verb in _LOSING_GIT_COMMANDS:
+        words = [word for value in call.arguments for word in (value.values if isinstance(value, Items) else [value])]
+        options = [f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}" for name in call.keywords]
+        if not is_python and call.verb in ("reset", "clean") and isinstance(call.get(0), str | Thing):
+            words[0] = "-fdx" if call.verb == "clean" else "--soft" if words[0] in ("soft", "mixed") else "--hard"
+        start = {"raw": ["git"], "execute": []}.get(call.verb, ["git", call.verb])
+        return _spawn(call, Items([*start, *options, *words]), in_shell=False)
+    return calls.call_unknown(call)
 
 
 def run_named(call: Call) -> Value:

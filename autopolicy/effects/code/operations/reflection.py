@@ -9,7 +9,7 @@ import re
 from autopolicy.effects import holes, launch
 from autopolicy.effects.code import calls, collections, expressions, members, statements
 from autopolicy.effects.code.calls import Call
-from autopolicy.effects.code.operations import storage
+from autopolicy.effects.code.operations import processes, storage
 from autopolicy.effects.code.values import (
     Function,
     Items,
@@ -18,10 +18,13 @@ from autopolicy.effects.code.values import (
     Thing,
     Value,
     either,
+    flattened,
     is_callable,
     known_text,
     unknown_from,
 )
+from autopolicy.effects.model import Deed
+from autopolicy.effects.programs import guard
 
 
 def first(call: Call) -> Value:
@@ -175,7 +178,15 @@ def native_library(call: Call) -> Value:
 
 def guard_library(call: Call) -> Value:
     """Through our own package, code could approve a call or speak for the user. Judging a call is harmless."""
-    if re.search(r"(?i)\.(?:cli|hosts|session|guidance|policy|__main__)\b", call.name):
+    words = [*call.name.split("."), *flattened(*call.values).split()]
+    if ".cli" in call.name or "__main__" in call.name:
+        words += [] if call.values else processes.script_words(call)
+        is_human_only = not guard.HUMAN_ONLY.isdisjoint(words)
+    else:
+        is_human_only = call.verb.startswith(("add_user_message", "approve"))
+    if is_human_only and call.machine.base.root is None:
+        call.process.act(Deed.DISABLE_GUARD, call.name)
+    elif re.search(r"(?i)\.(?:cli|hosts|session|guidance|policy|__main__)\b", call.name):
         call.machine.unknown(f"what `{call.name}` does to autopolicy's own state")
     return calls.call_unknown(call)
 

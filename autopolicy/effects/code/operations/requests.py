@@ -155,6 +155,8 @@ def cloud_library(call: Call) -> Value:
 
 def database_library(call: Call) -> Value:
     text = flattened(*call.arguments[:1])
+    if call.name in ("sqlalchemy.text", "sqlalchemy.sql.text"):
+        return text
     if call.name.startswith(("sqlite3", "sqlalchemy", "better-sqlite3")) and not getattr(
         call.receiver, "is_made", False
     ):

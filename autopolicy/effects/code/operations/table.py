@@ -259,6 +259,7 @@ _FAMILIES: _Rows = [
         "psycopg psycopg2 asyncpg pymysql MySQLdb mysql pyodbc redis pymongo sqlite3 sqlalchemy",
         "pg postgres mysql mysql2 redis ioredis mongodb mongoose @prisma knex better-sqlite3",
     ),
+    (processes.git_library, "git", "simple-git"),
     (processes.run_named, "sh", "shelljs"),
     (reflection.native_library, "ctypes cffi", "ffi-napi koffi"),
     (reflection.guard_library, "autopolicy", ""),

@@ -22,6 +22,7 @@ WORDS_OF_INTEREST = frozenset(
     timeit cProfile profile pdb runpy importlib pkgutil import__ builtins builtins__ getattr getattr_static attrgetter
     methodcaller vars globals locals modules dict__ subclasses__ globals__ self__ getattribute__ loader__ f_builtins
     f_globals pickle marshal dill cloudpickle base64 binascii fromhex codecs decompress autopolicy
+    git
     """.split()
 )
 _IMPORT = re.compile(r"\bfrom\s+([\w.]+)\s+import\s+\(?([\w\s,]{0,400})|\bimport\s+([\w., \t]{1,400})")

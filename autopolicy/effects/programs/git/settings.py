@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 import shlex
 
-from autopolicy.effects import files, holes, launch, strangers
+from autopolicy.effects import files, holes, launch, locate, strangers
 from autopolicy.effects.catalog.arguments import Arguments
 from autopolicy.effects.model import Deed, Gap
 from autopolicy.effects.process import Process
 from autopolicy.effects.programs.git.context import Git
+from autopolicy.facts.places import Zone
 
 _RUNS_A_COMMAND = re.compile(
     r"core\.(?:pager|editor|sshcommand|fsmonitor|askpass|gitproxy|alternaterefscommand)|pager\..*|sequence\.editor"
@@ -44,6 +45,12 @@ def apply_for_one_run(process: Process, setting: str) -> None:
         process.act(Deed.INJECT_CODE, f"git -c {key}")
 
 
+def apply_from_variable(process: Process, key: str) -> None:
+    """GIT_CONFIG_KEY_0 and so on, whose values are in other variables."""
+    if not _RUNS_NOTHING.fullmatch(key.lower()) or _RUNS_A_COMMAND.fullmatch(key.lower()):
+        process.act(Deed.INJECT_CODE, f"git's {key}")
+
+
 def inspect_url(process: Process, url: str) -> None:
     if "::" in url.partition("/")[0] or not holes.is_known(url):
         process.act(Deed.RUN_LATER, "A remote with a transport program")
@@ -58,12 +65,14 @@ def config(process: Process, arguments: Arguments) -> None:
     if not (is_removal or is_edit) and (arguments.has(*_READING) or verb in ("get", "list") or not values):
         for path in arguments.values("-f", "--file"):
             files.read(process, path)
+        if re.search(r"(?i)extraheader|password|token|smtppass", key):
+            process.act(Deed.PRINT_SECRET, f"git config {key}")
         return
     for path in arguments.values("-f", "--file"):
         files.edit(process, path)
     Git(process, arguments).touch()
     key = key.lower()
-    if arguments.has("--global", "--system"):
+    if arguments.has("--system") or (arguments.has("--global") and not _has_scratch_home(process)):
         process.act(Deed.CHANGE_SETTINGS, f"git config --global {key}")
     if is_removal:
         return
@@ -76,6 +85,13 @@ def config(process: Process, arguments: Arguments) -> None:
         process.act(Deed.RUN_LATER, f"git's {key or 'configuration'}")
     elif not _RUNS_NOTHING.fullmatch(key):
         process.act(Deed.CHANGE_SETTINGS, f"git config {key}")
+
+
+def _has_scratch_home(process: Process) -> bool:
+    place = process.getenv("GIT_CONFIG_GLOBAL") or process.env.get("HOME")
+    if not place or not holes.is_plain(place) or place == process.trace.facts.home:
+        return False
+    return process.trace.places.zone(locate.resolve(process, place)) is Zone.TEMP
 
 
 def run_alias(process: Process, arguments: Arguments) -> str | None:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 
 from autopolicy.effects import files, globs, holes, launch, locate, network
 from autopolicy.effects.catalog.arguments import Arguments
-from autopolicy.effects.model import Deed, Use
-from autopolicy.effects.overlay import NEW_FOLDER
+from autopolicy.effects.model import Deed, Extent, Use
+from autopolicy.effects.overlay import NEW_FOLDER, Node
 from autopolicy.effects.process import Process, Status
 from autopolicy.effects.programs.git import settings
 from autopolicy.effects.programs.git.context import Git
 from autopolicy.facts import paths
-from autopolicy.facts.repository import find_root
+from autopolicy.facts.interface import Kind
+from autopolicy.facts.repository import Repository, find_root
 
 _NO_CONTENT = (
     "--stat",
@@ -28,6 +30,7 @@ _NO_CONTENT = (
 _SAFE_LISTING_OPTION = re.compile(
     r"-[zcmodi]|--(?:name-only|cached|staged|others|modified|deleted|ignored|exclude-standard|diff-filter=\w+)|--"
 )
+_MAX_TOP_FILES = 60
 _REMOTE_URL = re.compile(r"\w+://|[^/]+:")
 
 
@@ -174,9 +177,39 @@ def _plant_repository(process: Process, folder: str) -> None:
 
 def add_work_tree(process: Process, arguments: Arguments) -> None:
     for folder in arguments.operands[:1]:
+        is_new = not locate.exists(process, folder)
         files.write_tree(process, folder)
+        if is_new:
+            _check_out_top(Git(process, arguments), folder, (*arguments.operands[1:], "HEAD")[0])
     for branch in arguments.values("-B"):
         Git(process, arguments).drop_refs([f"refs/heads/{branch}"], kept=(*arguments.operands[1:], "HEAD")[0])
+
+
+def _check_out_top(git: Git, folder: str, revision: str) -> None:
+    """The top of a new work tree holds its task files, so a later step's `npm test` there can be read."""
+    process, repository = git.process, git.repository
+    commit = repository.commit(revision) if repository and holes.is_known(revision) else None
+    if repository is None or commit is None or git.so_far.head_moved or not holes.is_plain(folder):
+        return
+    listing = repository.ask("ls-tree", "-z", "--full-tree", commit) or ""
+    for blob, name in re.findall(r"100\d+ blob (\w+)\t([^\0]+)", listing)[:_MAX_TOP_FILES]:
+        content = process.trace.sources.add(holes.LOCAL, partial(_blob_text, repository, blob))
+        path = locate.resolve(process, paths.join(folder, name))
+        process.trace.overlay.put(path, process.if_it_succeeds(), Node(Kind.FILE, content))
+
+
+def _blob_text(repository: Repository, blob: str, _: bool) -> str | None:
+    return repository.ask("cat-file", "blob", blob)
+
+
+def remove_work_tree(process: Process, arguments: Arguments) -> None:
+    """Git also finds a work tree by the end of its path."""
+    repository = Git(process, arguments).repository
+    listing = (repository and repository.ask("worktree", "list", "--porcelain")) or ""
+    others = re.findall(r"(?m)^worktree (.*)", listing)[1:]
+    for name in arguments.operands:
+        for path in [path for path in others if path.endswith("/" + name)] or [name]:
+            files.delete(process, path, Extent.TREE)
 
 
 def add_remote(process: Process, arguments: Arguments) -> None:

@@ -63,12 +63,19 @@ def store_of(home: str) -> Store:
 
 class Store:
     def __init__(
-        self, folder: str, name: str = "sessions", migrations: Migrations = MIGRATIONS, pragmas: tuple[str, ...] = ()
+        self,
+        folder: str,
+        name: str = "sessions",
+        migrations: Migrations = MIGRATIONS,
+        pragmas: tuple[str, ...] = (),
+        *,
+        shrinks: bool = False,
     ) -> None:
         self.folder = folder  # It holds the database and SQLite's two side files, which belong together.
         self.path = f"{folder}/{name}.db"
         self._migrations = migrations
         self._pragmas = pragmas
+        self._shrinks = shrinks  # The file gives freed space back.
         self._lock = threading.Lock()
         self._database: Database | None = None
         self._opened_file: tuple[int, int] | None = None
@@ -176,6 +183,8 @@ class Store:
                 os.chmod(self.folder, folder.st_mode & 0o700)
 
     def _migrate(self, database: Database) -> None:
+        if self._shrinks:
+            database.execute("PRAGMA auto_vacuum = FULL")
         database.execute("PRAGMA journal_mode = WAL")
         database.execute("BEGIN IMMEDIATE")
         for migration in self._migrations[self._version(database) :]:

@@ -30,6 +30,7 @@ class Git:
     def __init__(self, root: str, home: str, seconds_left: Callable[[], float] = lambda: 600) -> None:
         self.root = root
         self._home, self._seconds_left = home, seconds_left
+        self._names: dict[tuple[str | None, ...], list[str]] = {}
 
     @property
     def exists(self) -> bool:
@@ -44,9 +45,12 @@ class Git:
             source.writelines(given)
             source.seek(0)
             output = ask_git(self.root, arguments, self._home, source=source, sink=sink, seconds=self._seconds_left())
+        return self._checked(arguments[0], output)
+
+    def _checked(self, command: str, output: str | None) -> str:
         if output is None:
-            self._seconds_left()
-            raise UndoError(f"`git {arguments[0]}` fails in {self.root}")
+            self._seconds_left()  # It raises if that was the cause.
+            raise UndoError(f"`git {command}` fails in {self.root}")
         return output
 
     def commit(self, revision: str) -> str:
@@ -82,11 +86,11 @@ class Git:
 
     def names(self, command: str, *arguments: str, folder: str | None = None) -> list[str]:
         """From the root, the paths that one of the `diff-` commands lists."""
-        output = self.ask(command, *_NAMES, *arguments, folder=folder)
-        if output is None:
-            self._seconds_left()
-            raise UndoError(f"`git {command}` fails in {self.root}")
-        return output.split("\0")[:-1]
+        question = (folder, command, *arguments)
+        if question not in self._names:
+            output = self.ask(command, *_NAMES, *arguments, folder=folder)
+            self._names[question] = self._checked(command, output).split("\0")[:-1]
+        return self._names[question]
 
     def leads_to(self, tip: str, ancestor: str) -> bool:
         return self.ask("merge-base", "--is-ancestor", ancestor, tip) is not None

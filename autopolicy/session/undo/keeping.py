@@ -21,7 +21,7 @@ from autopolicy.session.outcome import Ending
 from autopolicy.session.scope import Scope
 from autopolicy.session.store import StoreError
 from autopolicy.session.undo import files
-from autopolicy.session.undo.contents import Contents, Entry, GitState, UndoError
+from autopolicy.session.undo.contents import Claim, Contents, Entry, GitState, UndoError
 from autopolicy.session.undo.git import EVERY_REF, Git
 from autopolicy.session.undo.plan import GitPlan, Plan, Target
 from autopolicy.session.undo.vault import MEGABYTE, Cause, Draft, State, vault_of
@@ -108,15 +108,15 @@ def settle(home: str, id: int, ending: Ending) -> None:
 
 def _narrowed(state: GitState, missing: GitState, changed: set[str]) -> GitState:
     """Once git has set the files, what it left alone is the user's to change, and no business of the copy's."""
+    current = {"HEAD", state.refs.get("HEAD")}
     index = {
         name: stages
         for name, stages in state.index_entries.items()
         if name in missing.index_entries or paths.join(state.root, name) in changed
     }
-    if not index:
+    if not index or not current.isdisjoint(missing.refs):
         return state
-    current = {"HEAD", state.refs.get("HEAD")}
-    refs = {name: value for name, value in state.refs.items() if name not in current or current & {*missing.refs}}
+    refs = {name: value for name, value in state.refs.items() if name not in current}
     return state._replace(index_entries=index, refs=refs)
 
 
@@ -187,7 +187,7 @@ class _Copier:
                 target = target._replace(path=obstacle(paths.parent(target.path)) or target.path)
                 self._find_folders(target, found)
                 self._find(target, found, is_lost=False)
-                if target.path not in found and (entry := files.look_at(target.path, "guess")).kind == "absent":
+                if target.path not in found and (entry := files.look_at(target.path, target.claim)).kind == "absent":
                     found[target.path] = entry
         for path in sorted(found.keys() - lost.keys(), key=lambda path: found[path].size):
             with suppress(OSError):
@@ -205,21 +205,23 @@ class _Copier:
         git, tips, checkouts = Git(root, self._home, self._draft.seconds_left), plan.tips, plan.checkouts
         if not holes.is_known(root) or not git.exists:
             raise UndoError("the repository that it changes is known only once it runs")
-        changed = {paths.relative(path, root) for path in plan.lost if paths.is_within(path, root)}
-        if plan.moves:
-            checkouts += (Checkout(root, commit, None) for ref, commit in plan.moves if ref in _current(git))
+        claims: dict[str, Claim] = {
+            paths.relative(path, root): "sure" for path in plan.lost if paths.is_within(path, root)
+        }
+        checkouts += (Checkout(root, commit, None) for ref, commit in plan.moves if ref in _current(git))
         for folder, revision, pathspecs in dict.fromkeys(checkouts) if checkouts and git.head else ():
             commit = (revision and holes.is_known(revision) and git.commit(revision)) or git.head
-            limits = pathspecs if pathspecs and holes.is_known("".join(pathspecs)) else [":/"]
+            limits = pathspecs if pathspecs and holes.is_known("".join(pathspecs)) else ()
             with suppress(UndoError):  # The call itself may make `folder`.
-                changed.update(git.names("diff-index", commit, "--", *limits, folder=folder))
-                changed.update(git.names("diff-index", "--cached", commit, "--", *limits, folder=folder))
-            if revision and pathspecs is None and not any(git.refs["HEAD"] in group for group, _ in tips):
-                tips.append((_current(git), EVERY_REF))  # HEAD moves, though no commit is lost by that.
-            elif revision and pathspecs is None:
-                tips.append((["HEAD"], EVERY_REF))
-        self._checked_out += (Target(paths.join(root, name), "guess", top=root) for name in changed)
-        return git.copy(tips, plan.stashes, changed, self._draft)
+                for source in ((commit,), ("--cached", commit)):
+                    listed = git.names("diff-index", *source, "--", *limits, folder=folder if limits else None)
+                    claims |= {name: "guess" for name in listed if name not in claims}
+            if revision and pathspecs is None:  # HEAD moves, whether or not that loses commits.
+                is_named = any(git.refs["HEAD"] in group for group, _ in tips)
+                tips.append((["HEAD"] if is_named else _current(git), EVERY_REF))
+                claims |= dict.fromkeys(git.names("diff-tree", "-r", git.head, commit), "sure")
+        self._checked_out += (Target(paths.join(root, name), claim, top=root) for name, claim in claims.items())
+        return git.copy(tips, plan.stashes, claims, self._draft)
 
 
 def _current(git: Git) -> list[str]:

@@ -130,6 +130,8 @@ class Restoration:
             if leftovers:
                 with _noting(failures, state.root):
                     git.check_out(git.head_with(state), leftovers)
+        if any(each.leftovers for each in repositories):
+            del self.missing  # Git may have cleared a folder of ours out of its way.
         failures |= files.put_back(self.missing.entries, self._vault)
         self._remove_emptied_folders()
         for state in self._contents.repositories:

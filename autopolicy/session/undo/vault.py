@@ -7,6 +7,7 @@ a draft holds it.
 
 from __future__ import annotations
 
+import os
 import shutil
 import time
 from collections.abc import Collection, Iterable, Iterator
@@ -16,8 +17,8 @@ from functools import lru_cache
 from hashlib import sha256
 from typing import IO, NamedTuple
 
+from autopolicy.facts import paths
 from autopolicy.facts.locations import state_folder
-from autopolicy.facts.paths import ancestors
 from autopolicy.rules.policy.settings import Undo
 from autopolicy.session.schema import Migrations
 from autopolicy.session.store import Database, Store, StoreError, path_bytes, path_text, storable
@@ -26,11 +27,10 @@ from autopolicy.session.undo.contents import Contents, UndoError
 MEGABYTE = 1 << 20
 _CHUNK_BYTES = MEGABYTE
 _BATCH_BYTES = 8 * MEGABYTE
-_SPARED_BYTES = 256 << 10
+_SHARE_OF_FREE_SPACE = 0.25  # SQLite writes everything twice, and the user needs some too.
 _DRAFT_SECONDS = 10 * 60  # An older draft's writer was killed.
 _WAIT_SECONDS = 10.0
 _PRAGMAS = (
-    "auto_vacuum = FULL",
     "synchronous = FULL",  # The original is about to go, so the copy has to outlast a power cut.
     "secure_delete = ON",
 )
@@ -96,13 +96,7 @@ def vault_of(home: str) -> Vault:
 
 class Vault:
     def __init__(self, home: str) -> None:
-        self.store = Store(f"{state_folder(home)}/undo", "copies", _MIGRATIONS, _PRAGMAS)
-
-    def free_bytes(self) -> int:
-        for folder in (self.store.folder, *ancestors(self.store.folder)):  # It may not have been made yet.
-            with suppress(OSError):
-                return shutil.disk_usage(folder).free
-        return 0
+        self.store = Store(f"{state_folder(home)}/undo", "copies", _MIGRATIONS, _PRAGMAS, shrinks=True)
 
     def copies(self) -> list[Copy]:
         """The whole ones, the newest first."""
@@ -134,22 +128,40 @@ class Vault:
             if contents is not None:
                 database.execute("UPDATE contents SET json = ? WHERE copy = ?", (contents.dumps(), id))
 
-    def drop(self, id: int) -> None:
+    def drop(self, id: int, deadline: float = float("inf")) -> None:
+        """In steps, as erasing needs as much free space as it frees. What is left at `deadline` is a stale draft."""
         with self.store.transaction() as database:
-            _drop(database, id)
+            database.execute("UPDATE copies SET state = ?, time = 0 WHERE id = ?", (State.DRAFT, id))
+            is_gone = _release_some(database, id)
+        while not is_gone and time.monotonic() < deadline:
+            with self.store.transaction() as database:
+                is_gone = _release_some(database, id)
 
     def prune(self, bounds: Undo, spared: Collection[int] = (), deadline: float = float("inf")) -> None:
-        """Drop what is too old, and then the least needed until the rest fits. One copy a transaction."""
+        """Drop what is too old, and then the least needed until the rest fits."""
         while time.monotonic() < deadline:
-            with self.store.transaction() as database:
+            with self.store.transaction(write=False) as database:
                 id = _next_to_go(database, bounds, spared)
-                if id is None:
-                    return
-                _drop(database, id)
+            if id is None:
+                return
+            self.drop(id, deadline)
+
+    def free_bytes(self) -> int:
+        folder = self.store.folder
+        return shutil.disk_usage(next(filter(os.path.isdir, (folder, *paths.ancestors(folder))))).free
 
 
-def _drop(database: Database, id: int) -> None:
+def _release_some(database: Database, id: int) -> bool:
+    """True if that was the last of the copy."""
+    query = "SELECT digest, length(data) FROM holds JOIN chunks USING (digest) WHERE copy = ?"
+    released = 0
+    for digest, size in database.execute(query, [id]).fetchall():
+        if released >= _BATCH_BYTES:
+            return False
+        database.execute("DELETE FROM holds WHERE copy = ? AND digest = ?", (id, digest))
+        released += size
     database.execute("DELETE FROM copies WHERE id = ?", [id])
+    return True
 
 
 def _next_to_go(database: Database, bounds: Undo, spared: Collection[int]) -> int | None:
@@ -177,9 +189,9 @@ class Draft:
         self.deadline = deadline
         self._vault, self._cause, self._megabytes = vault, cause, megabytes
         self._id: int | None = None
-        self._disk_room = vault.free_bytes() // 2 - _SPARED_BYTES  # SQLite writes everything twice.
         self._batch: dict[str, bytes] = {}
         self._batch_bytes = 0
+        self._disk_room: float | None = None
 
     def seconds_left(self) -> float:
         if (seconds := self.deadline - time.monotonic()) <= 0:
@@ -190,8 +202,10 @@ class Draft:
         self.seconds_left()
         if size > self.room:
             raise UndoError(f"it is larger than the {self._megabytes:g} MB that a copy may take")
-        if size > self._disk_room:  # A write that failed would leave the disk full.
-            raise UndoError("the disk has no room for its copy")
+        if self._disk_room is None:  # A copy that filled the disk would leave no room even to drop it.
+            self._disk_room = self._vault.free_bytes() * _SHARE_OF_FREE_SPACE
+        if size > self._disk_room:
+            raise UndoError("the disk is too full for a copy")
         self.room -= size
         self._disk_room -= size
         chunks = []

@@ -15,7 +15,7 @@ from autopolicy import ToolCall, Verdict
 from autopolicy.session import approvals
 from autopolicy.session.states import Move
 from autopolicy.session.undo import files, keeping
-from autopolicy.session.undo.vault import vault_of
+from autopolicy.session.undo.vault import Vault, vault_of
 from tests.support.project import write_files
 from tests.support.sessions import ScriptedReviewer, play
 from tests.support.undo import copies, forget_unreachable, lose, repository, sh, tree, undo
@@ -129,6 +129,7 @@ def test_committed_files_come_back_too_but_packages_are_not_copied(session, proj
         ("git add -N notes.txt", "git reset --hard"),
         ("git commit -qam mine && ! git stash apply", "git reset --hard"),
         ("git commit -qam mine", "git reset --keep HEAD~1"),
+        ("git commit -qam mine && git checkout main src", "git reset --hard main"),
         ("git commit -qam mine", "git checkout -B topic main"),
         ("git switch -q --detach && git commit -qam mine", "git reset --hard main"),
         ("git commit -qam mine && git tag -am v1 v1 && git reset -q --hard main", "git tag -d v1"),
@@ -253,6 +254,23 @@ def test_a_full_disk_asks(approve, project, home):
     assert outcome.verdict is Verdict.ASK
     assert "cannot be undone" in outcome.reason and "disk is full" in outcome.reason
     assert copies(home) == []
+
+
+def test_a_copy_never_fills_the_disk(approve, project, home, monkeypatch):
+    monkeypatch.setattr(Vault, "free_bytes", lambda _: 2 * MEGABYTE)
+    (project / "film").write_bytes(os.urandom(MEGABYTE))
+    assert approve("rm film").reason.endswith("This cannot be undone: the disk is too full for a copy.")
+    assert approve(REMOVAL).verdict is Verdict.ALLOW
+    assert stored_bytes(home) < 100
+
+
+def test_a_copy_that_is_half_dropped_is_not_listed_and_goes_later(session, project, home):
+    (project / "film").write_bytes(os.urandom(10 * MEGABYTE))
+    lose(session, "rm film")
+    vault_of(home.as_posix()).drop(1, deadline=0)
+    assert copies(home) == [] and stored_bytes(home) > 0
+    undo(project)
+    assert stored_bytes(home) == 0
 
 
 def test_too_many_files_ask(approve, home, monkeypatch):

@@ -23,6 +23,8 @@ def effects_of(call: calls.ToolCall, surroundings: Surroundings, memory: Memory)
     process = Process(trace, surroundings.places.workspace, {}, {}, _START, _TRUNK)
     start_clock()
     try:
+        if type(call.action) is not calls.Shell:
+            _check_names(call)
         if call.cwd is not None:
             process.cwd = locate.resolve(process, os.fspath(call.cwd))
         _perform(process, call.action)
@@ -40,6 +42,13 @@ def effects_of(call: calls.ToolCall, surroundings: Surroundings, memory: Memory)
         if fault := stop_clock():  # No answer reads like "no such branch", so what was made of it cannot be trusted.
             trace.effects.append(Unknown(Gap.GIT, _START, fault))
     return trace.effects
+
+
+def _check_names(call: calls.ToolCall) -> None:
+    """A path, an address or a pattern may be no longer than a command."""
+    names = call.action[:1] if isinstance(call.action, calls.WriteFile) else call.action
+    if any(isinstance(name, str) and len(name) > MAX_COMMAND_BYTES for name in (call.tool, *names)):
+        raise LimitError("a part of it is longer than 1 MiB")
 
 
 def _perform(process: Process, action: calls.Action) -> None:

@@ -15,7 +15,7 @@ from autopolicy.effects.process import Process
 from autopolicy.facts import paths
 from autopolicy.facts.interface import Kind
 from autopolicy.facts.loss_kinds import Stake
-from autopolicy.syntax.errors import MAX_COMMAND_BYTES
+from autopolicy.syntax.errors import MAX_COMMAND_BYTES, MAX_PATCH_BYTES, LimitError
 from autopolicy.syntax.patches import Operation, Target, git_targets, gnu_targets, parse_envelope
 
 _INTERCEPTED = (
@@ -56,6 +56,8 @@ def apply_unexpanded(process: Process, command: str) -> None:
 def reveal(process: Process, text: str) -> str:
     """The patch as far as it can be known. A part that cannot may hold any header."""
     text = process.trace.sources.reveal(text)
+    if len(text) > MAX_PATCH_BYTES:
+        raise LimitError(f"the patch is longer than {MAX_PATCH_BYTES >> 20} MiB")
     if not holes.is_plain(text):
         process.unknown(Gap.CODE, "a patch whose text cannot be known")
         text = process.trace.sources.reveal(text, roughly=True, foreign=True)

@@ -13,8 +13,9 @@ from autopolicy.effects import files, holes, launch, locate, network, sql, trans
 from autopolicy.effects.catalog import verbs
 from autopolicy.effects.model import Deed, Extent, Gap
 from autopolicy.effects.process import Process
-from autopolicy.syntax.errors import MAX_NESTING, LimitError
+from autopolicy.syntax.errors import MAX_COMMAND_BYTES, MAX_NESTING, LimitError
 
+_MAX_KEY = 128  # Its last words say what it holds.
 _PATH_KEYS = frozenset(
     "path paths filepath file files filename filenames dir directory folder source src destination dest dst target "
     "attachment attachments".split()
@@ -41,7 +42,7 @@ _REPOSITORY_KEYS = frozenset({"owner", "repo", "repository", "project_id", "buck
 
 
 def use_tool(process: Process, name: str, arguments: Mapping[str, object]) -> None:
-    fields = list(_fields(arguments, "", 0))
+    fields = list(_fields(process, arguments, "", 0))
     words = verbs.parts(re.split(r"__|[/:]", name)[-1])
     process.origin = process.origin._replace(argv=(name,))
     if "applypatch" in "".join(words):
@@ -50,6 +51,8 @@ def use_tool(process: Process, name: str, arguments: Mapping[str, object]) -> No
     statements = [text for key, text in fields if _is_sql(name, key, text)]
     reads = verbs.is_reading_name(words) or (words[:1] == ["resolve"] and words[-1] == "id")
     if statements:
+        if sum(map(len, statements)) > MAX_COMMAND_BYTES:
+            raise LimitError("its SQL is longer than 1 MiB")
         only_reads = all(map(sql.only_reads, statements))
         reads = only_reads and (reads or (not _SQL_VERBS.isdisjoint(words) and not verbs.any_destruction(words)))
         if not only_reads:
@@ -70,23 +73,25 @@ def use_tool(process: Process, name: str, arguments: Mapping[str, object]) -> No
     _run_code(process, words, arguments, codes)
 
 
-def _fields(value: object, key: str, depth: int) -> Iterator[tuple[str, str]]:
+def _fields(process: Process, value: object, key: str, depth: int) -> Iterator[tuple[str, str]]:
     """Every string, at any depth, with the nearest key above it."""
+    process.trace.count_step()
     if depth > MAX_NESTING:
         raise LimitError(f"its arguments are nested more than {MAX_NESTING} deep")
     if isinstance(value, str):
         yield key, value
     elif isinstance(value, Mapping):
         for inner_key, inner in value.items():
-            yield from _fields(inner, str(inner_key), depth + 1)
+            yield from _fields(process, inner, str(inner_key)[-_MAX_KEY:], depth + 1)
             if inner_key in ("$out", "$merge"):
                 yield "action", "write"
     elif isinstance(value, list | tuple):
         if key.lower() in ("command", "cmd", "argv") and all(isinstance(item, str) for item in value):
+            process.trace.count_step(len(value))
             yield key, _quoted(value)
             return
         for inner in value:
-            yield from _fields(inner, key, depth + 1)
+            yield from _fields(process, inner, key, depth + 1)
 
 
 def _quoted(words: Sequence[object]) -> str:
@@ -172,6 +177,8 @@ def _use_urls(process: Process, name: str, fields: Sequence[tuple[str, str]], re
     for key, text in fields:
         is_address = _last_word(key) in ("url", "urls", "uri", "endpoint", "href", "link", "webhook")
         if is_address and re.match(r"(?i)(?:https?|wss?|ftp)://", text):
+            if len(text) > MAX_COMMAND_BYTES:
+                raise LimitError("an address in it is longer than 1 MiB")
             network.connect(process, text, read, sends=sends and verbs.any_change([name]))
 
 

@@ -98,9 +98,9 @@ class CallView:
             self.is_cut = True
             return "…"
         if isinstance(value, Mapping):
-            sure = secrecy_of(name[-80:]) is Secrecy.SURE  # Then all that it holds is secret.
+            sure = secrecy_of(name) is Secrecy.SURE  # Then all that it holds is secret.
             return {
-                self._text(str(key)): self._argument(name if sure else str(key), item, depth + 1)
+                self._text(str(key)): self._argument(name if sure else str(key)[-80:], item, depth + 1)
                 for key, item in self._some(value.items())
             }
         if isinstance(value, list | tuple):
@@ -110,7 +110,7 @@ class CallView:
         text = str(value)
         if re.fullmatch(_BODY_FIELDS, name.lower().replace("_", "")) or text.lstrip().startswith("*** Begin Patch"):
             return size_of(text)
-        if is_secret(text[:128], secrecy_of(name[-80:])):
+        if is_secret(text[:128], secrecy_of(name)):
             self._remember(text)
             return MASK
         return value if isinstance(value, int | float) else self._text(text)

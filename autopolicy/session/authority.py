@@ -9,6 +9,7 @@ from autopolicy.session.store import Database, digest, storable
 
 KEPT_MESSAGES = 8
 _MAX_MESSAGE = 12_000
+_MAX_REDACTED = 200_000  # at each end of a message: far more than is kept, so that no secret there is cut in two
 _MAX_TOTAL = 24_000
 
 Message = tuple[bytes | None, str | None]  # as stored: the id's digest, and the redacted text
@@ -19,17 +20,20 @@ def prepared(messages: Iterable[tuple[str | None, str]]) -> list[Message]:
     given = [(id, text) for id, text in messages if text.strip()]
     first_kept = len(given) - KEPT_MESSAGES
     return [
-        (None if id is None else digest(id), _shortened(storable(redact(text))) if index >= first_kept else None)
+        (None if id is None else digest(id), _shown(text) if index >= first_kept else None)
         for index, (id, text) in enumerate(given)
     ]
 
 
-def _shortened(text: str) -> str:
-    """A message this long is a paste, and the request stands before or after it."""
-    if len(text) <= _MAX_MESSAGE:
+def _shown(text: str) -> str:
+    """A very long message is a paste, and the request stands before or after it."""
+    unread = max(len(text) - 2 * _MAX_REDACTED, 0)
+    pieces = (text[:_MAX_REDACTED], text[-_MAX_REDACTED:]) if unread else (text,)
+    text = storable("".join(map(redact, pieces)))
+    if len(text) <= _MAX_MESSAGE and not unread:
         return text
-    half = _MAX_MESSAGE // 2
-    return f"{text[:half]}\n[{len(text) - _MAX_MESSAGE:,} characters left out]\n{text[-half:]}"
+    half = min(_MAX_MESSAGE, len(text)) // 2
+    return f"{text[:half]}\n[{len(text) - 2 * half + unread:,} characters left out]\n{text[-half:]}"
 
 
 def add(database: Database, session: bytes, messages: list[Message]) -> None:

@@ -1,6 +1,7 @@
 """What a parser raises, and the limits that every parser keeps."""
 
 MAX_COMMAND_BYTES = 1 << 20
+MAX_PATCH_BYTES = 4 << 20
 MAX_NESTING = 64
 MAX_STEPS = 100_000  # Each command is at least one.
 

@@ -81,8 +81,9 @@ def dump_environment(process: Process, label: str) -> str:
 
 
 def name_pattern(pattern: str) -> str:
-    """A file system's own wildcards, in which brackets are plain and `*.*` matches any name, as a shell's pattern."""
-    return re.sub(r"[\[\]]", r"\\\g<0>", re.sub(r"(?:(?<=/)|^)\*\.\*$", "*", pattern.replace("\\", "/")))
+    """The file system's own wildcards as a shell's. Brackets are plain, and a last `.*` or `?` can match nothing."""
+    pattern = re.sub(r"\*?\.\*$|\*\.$|\?++(?=\.|$)", "*", pattern.replace("\\", "/"))
+    return re.sub(r"[\[\]]", r"\\\g<0>", pattern)
 
 
 def matches_name(patterns: Sequence[str], name: str) -> bool:
@@ -164,14 +165,21 @@ def point_at(scope: Scope, start: int, end: int) -> None:
 def start(process: Process, argv: Sequence[str]) -> None:
     """`process` becomes a program, whose name Windows takes in any case."""
     name, catalog = argv[0], process.trace.catalog
-    if name.lower().removesuffix(".exe") in _NAMESAKES and any(map(_SLASH_OPTION.fullmatch, [*argv[1:2], *argv[-1:]])):
-        name = "windows:" + name.lower().removesuffix(".exe")
+    if (bare := name.lower().removesuffix(".exe")) in _NAMESAKES and _has_windows_arguments(process, bare, argv[1:]):
+        name = "windows:" + bare
     elif catalog.program_name(name) is None and catalog.program_name(name.lower()):
         name = name.lower()
     words = argv[1:]
     if launch.bare_name(process, name) == "git" and "grep" not in words:  # The git that we ask may not be Windows's.
         words = [word.replace("\\", "/") if _PLAIN_PATH.fullmatch(word) else word for word in words]
     launch.start(process, [name, *words])
+
+
+def _has_windows_arguments(process: Process, name: str, words: Sequence[str]) -> bool:
+    if any(word.startswith("-") for word in words):
+        return False
+    is_search = name == "find" and len(words) > 1 and not (words[0] and locate.exists(process, words[0]))
+    return is_search or (any(map(_SLASH_OPTION.fullmatch, words)) and not (name == "timeout" and words[0].isdigit()))
 
 
 def open_or_start(process: Process, program: str, line: str) -> None:

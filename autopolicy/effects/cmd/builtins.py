@@ -33,7 +33,7 @@ def split_name(text: str) -> tuple[str, str]:
     """A builtin needs no space after it, as in `cd..`, `rd/s` and `echo.`."""
     found = _NAME.match(text)
     assert found is not None
-    short = re.match(r"(?i)(echo)[.(:/\\]|(cd|chdir|dir|md|rd|del)(?=\.\.|\\)|([a-z]+)(?=/)", found[1])
+    short = re.match(r"(?i)(echo)[.(:/\\]|(cd|chdir|dir|md|rd|del)(?=\.[.\\]|\\)|([a-z]+)(?=/)", found[1])
     if short and (name := short[short.lastindex or 0].lower()) in (*_BUILTINS, "goto", "exit", "call", "cmd"):
         return name, " " + found[1][short.end() :] + found[2]
     return found[1].replace('"', ""), found[2]

@@ -177,7 +177,8 @@ def _loop(scope: Scope, loop: cmd.For, script: Script) -> list[Scope]:
         return _run(inner, loop.body, script)
 
     before, items = scope.variables, _items(scope, loop) or [windows.NO_SUCH_FILE]
-    ends = control.each(scope, items if len(items) <= _MAX_ROUNDS else [holes.OUTPUT], run_round, surely=False)
+    is_listed = items == cmd.words(loop.items)
+    ends = control.each(scope, items if len(items) <= _MAX_ROUNDS else [holes.OUTPUT], run_round, surely=is_listed)
     for end in ends:
         end.variables = {
             key: value for key, value in end.variables.items() if key[0] != expansion.LOOP or key in before

@@ -137,13 +137,23 @@ def _run_program(shell: Shell, name: str, arguments: Sequence[Argument], piped: 
         shell.trace.count_step()
         process = windows.own_process(shell) if len(rows) == 1 else windows.own_process(shell).perhaps()
         if piped is not None:
-            process.streams = {**process.streams, "0": Stream(values.as_lines(piped))}
+            process.streams = {**process.streams, "0": Stream(_as_input(shell, piped))}
         if shell.emitted is not None:
             process.streams = {**process.streams, "1": Stream()}
         windows.start(process, [name, *map(str, row)])
         shell.status, shell.attempt = process.status, process.attempt if len(rows) == 1 else None
         if shell.emitted is not None:
             shell.emit(lines_of(shell, process.output()))
+
+
+def _as_input(shell: Shell, piped: Value) -> str:
+    """A listing stays lazy, for `xargs`."""
+    text = values.as_lines(piped)
+    if not values.has_files(piped) or holes.taint_of(text) & holes.FLOWING != holes.LOCAL:
+        return str(text)
+    return shell.trace.sources.add(
+        holes.LOCAL, lambda secrets: values.as_lines(tuple(values.options(piped, only_secrets=secrets))), rough=True
+    )
 
 
 def _words(shell: Shell, argument: Argument, *, expands_all: bool) -> list[str]:

@@ -109,11 +109,11 @@ _ON_FILES = _named(
     }
 )
 _FILE_TYPES = ("file", "directory", "zipfile", "filesystem")
-_FILE_METHODS = frozenset("delete moveto create createtext openwrite appendtext open openread opentext".split())
+FILE_METHODS = frozenset("delete moveto create createtext openwrite appendtext open openread opentext".split())
 _LISTINGS = re.compile(r"(?:get|enumerate)(files|directories|filesystem(?:entries|infos))")
 _ON_THE_WEB = _named(
     {
-        "downloadstring downloaddata getstringasync getasync getbytearrayasync": _fetch,
+        "openread downloadstring downloaddata getstringasync getasync getbytearrayasync": _fetch,
         "downloadfile downloadfileasync": lambda process, words: files.write(process, words[1], _fetch(process, words)),
         "uploadstring uploaddata uploadvalues postasync putasync": _upload,
         "uploadfile": partial(_upload, is_file=True),
@@ -170,10 +170,6 @@ def has_constructor(kind: Type) -> bool:
     return kind in _CONSTRUCTORS or kind in ("fileinfo", "directoryinfo")
 
 
-def is_method(name: str) -> bool:
-    return name in _FILE_METHODS or name in _ON_THE_WEB or name in ("kill", "terminate", "invoke", "start", "encrypt")
-
-
 def call_method(shell: Shell, owner: Value, name: str, arguments: Sequence[Value]) -> Value | None:
     """None if it is no method of a file or a web client."""
     item = values.single(owner)
@@ -189,7 +185,7 @@ def call_method(shell: Shell, owner: Value, name: str, arguments: Sequence[Value
         return _on_file(shell, "writealltext" if is_save else "readalltext", [*arguments, *[owner] * is_save])
     is_file = any(isinstance(one, Item) for one in owner)
     is_file = is_file or (isinstance(item, values.One) and item.source.has_files and not item.size)
-    may_be_file = name in _FILE_METHODS or _LISTINGS.fullmatch(name) or (name == "copyto" and values.has_files(owner))
+    may_be_file = name in FILE_METHODS or _LISTINGS.fullmatch(name) or (name == "copyto" and values.has_files(owner))
     if may_be_file or (is_file and name == "replace"):
         return _on_file(shell, name, [(values.one_of(owner),) if owner[1:] or not is_file else owner, *arguments])
     return None
@@ -221,7 +217,7 @@ def call_static(shell: Shell, kind: Type, name: str, arguments: Sequence[Value])
 
 def _construct(shell: Shell, kind: Type, arguments: Sequence[Value]) -> Value | None:
     if kind in _LISTS:
-        return values.some_of((*(item for one in arguments for item in one), ""))
+        return values.Array(item for one in arguments for item in one)
     if not arguments or not has_constructor(kind):
         return None
     if kind not in _CONSTRUCTORS:

@@ -68,15 +68,21 @@ def _member(shell: Shell, node: Node) -> Value:
     if node.text == "::" and owner == ("array",) and node.parts[2:]:  # as in `[array]::Reverse($a)`
         changed, owner = node.parts[2], arguments[0]
     if members.is_mutation(owner, values.joined(name)):
-        grown = values.some_of((*owner, *(item for one in arguments for item in one)))
-        if changed.kind in ("variable", "member", "index"):
-            assign(shell, changed, "=", grown)
+        _grow(shell, changed, owner, tuple(item for one in arguments for item in one))
     return result
+
+
+def _grow(shell: Shell, holder: Node, owner: Value, addition: Value) -> None:
+    if isinstance(owner, Array):
+        owner.added += addition or ("",)
+        shell.store(CHANGES, (values.Reference(""),))
+    if holder.kind in ("member", "index") or (holder.kind == "variable" and not isinstance(owner, Array)):
+        assign(shell, holder, "=", values.some_of(owner + addition))
 
 
 def _index(shell: Shell, node: Node) -> Value:
     owner, index = evaluate(shell, node.parts[0]), evaluate(shell, node.parts[1])
-    if len(owner) == 1 and isinstance(owner[0], Table):
+    if len(owner) == 1 and isinstance(owner[0], Table) and not isinstance(owner, Array):
         return members.read(shell, owner, values.joined(index))
     if len(owner) == 1 and not isinstance(owner, Array) and not isinstance(owner[0], values.Some | values.Item):
         return (values.derived(*owner),)  # some characters of a text
@@ -150,11 +156,12 @@ def _assign_within(shell: Shell, target: Node, value: Value) -> None:
         shell.set_default(key, value)
         return
     owner = evaluate(shell, holder)
-    if members.write(shell, owner, key, value):
+    if not (isinstance(owner, Array) and target.kind == "index") and members.write(shell, owner, key, value):
         shell.store(CHANGES, (values.Reference(""),))  # A loop must see that this round changed something.
+    elif target.kind == "index":
+        _grow(shell, holder, owner, value)
     elif holder.kind in ("variable", "member", "index"):
-        changed = values.some_of(owner + value) if target.kind == "index" else (values.derived(*owner, *value),)
-        assign(shell, holder, "=", changed)
+        assign(shell, holder, "=", (values.derived(*owner, *value),))
 
 
 def _number(text: str) -> Number:

@@ -34,6 +34,11 @@ _HARMLESS_METHODS = _MUTATIONS | frozenset(
     "loadxml isinrole getresponsestream readasstringasync ensuresuccessstatuscode shouldprocess "
     "find findall getrange item getproperty getproperties getmethods makerelativeuri getaccesscontrol".split()
 )
+_CONTROLS = ("stop", "restart", "reset", "setvalue")  # harmless on a stopwatch or a list, but not on a service or a key
+_VERB = re.compile(
+    r"(?:start|stop|pause|resume|delete|remove|clear|set|enable|disable|change|invoke)(?:service|instance|startmode)?"
+    r"|kill|terminate|reboot|\w*shutdown|uninstall|format|dismount|encrypt|closemainwindow|put|disconnect|quit"
+)
 _NUMBER_TYPES = frozenset("int int16 int32 int64 long uint16 uint32 uint64 double float single decimal byte".split())
 _SAME_VALUE = frozenset(",object,hashtable,ordered,pscustomobject,psobject,scriptblock,switch,ref,uri".split(","))
 
@@ -71,7 +76,7 @@ def _property(shell: Shell, name: str, item: str) -> str:
             return Item(paths.parent(item)) if name in ("directory", "parent") else paths.parent(item)
         if name in ("name", "pschildname", "extension"):
             return leaf if name != "extension" else dot + suffix * bool(dot)
-        kinds = locate.kinds(shell, item) if name in ("psiscontainer", "basename") else set()
+        kinds = locate.kinds(shell, item) - {None} if name in ("psiscontainer", "basename") else set()
         if kinds in ({Kind.FOLDER}, {Kind.FILE}):
             is_folder = Kind.FOLDER in kinds
             return values.flag(is_folder) if name == "psiscontainer" else leaf if is_folder or not dot else stem
@@ -92,6 +97,8 @@ def write(shell: Shell, owner: Value, name: str, value: Value) -> bool:
         return True
     tables = [one for one in owner if isinstance(one, Table)]
     for table in tables:
+        if values.VARIABLE in table.entries:
+            shell.unknown(Gap.CODE, "a variable that is changed through its object")
         before = table.entries.get(name, value if table.branch == shell.branch else ())
         is_settled = before is value or not any(map(values.is_open, before))  # Otherwise it keeps changing.
         table.entries[name] = values.either([before, value]) if is_settled else (values.derived(table, *value),)
@@ -134,7 +141,7 @@ def call(shell: Shell, owner: Value, name: str, arguments: Sequence[Value], *, i
     elif lowered in ("remove", "clear") and isinstance(item, Table):
         for key in [values.joined(one).lower() for one in arguments] or list(item.entries):
             write(shell, owner, key, values.UNKNOWN)
-    elif lowered not in _HARMLESS_METHODS:
+    elif lowered not in _HARMLESS_METHODS or (lowered in _CONTROLS and holes.taint_of(item) & holes.LOCAL):
         shell.unknown(Gap.CODE, f"the method {name}()")
     singles = [values.single(one) for one in arguments]
     if lowered.startswith(("is", "contains", "startswith", "endswith", "equals")) and not values.is_open(item):
@@ -146,7 +153,9 @@ def call(shell: Shell, owner: Value, name: str, arguments: Sequence[Value], *, i
 
 def member_or_call(shell: Shell, owner: Value, name: str, arguments: Sequence[Value]) -> Value:
     """As `ForEach-Object Name`, which takes a property or a method, and wildcards in its name."""
-    if arguments or dotnet.is_method(name.lower()) or name.lower() in _HARMLESS_METHODS or not name.isidentifier():
+    lowered = name.lower()
+    is_method = lowered in dotnet.FILE_METHODS or lowered in _HARMLESS_METHODS or _VERB.fullmatch(lowered)
+    if arguments or is_method or not name.isidentifier():
         return call(shell, owner, name, arguments, is_static=False)
     return read(shell, owner, name)
 
@@ -163,7 +172,7 @@ def cast(shell: Shell, kind: Type, value: Value) -> Value:
     if kind in _SAME_VALUE:
         return value
     if kind in ("array", "object[]", "string[]", "list", "arraylist"):
-        return Array(value)
+        return value if isinstance(value, Array) else Array(value)
     if kind == "void":
         return ()
     if kind == "string":

@@ -49,7 +49,8 @@ def string_method(name: str, text: str, *arguments: str) -> str:
     is_small = len(text) * max(map(len, arguments), default=1) < _MAX_REPLACED * 64
     is_countable = name != "substring" or all(one.isascii() and one.isdigit() and len(one) < 9 for one in arguments)
     # We spell a listed path with forward slashes, which Windows does not.
-    has_separator = any("\\" in one for one in arguments[:1]) and "/" in text
+    separators = "\\" if name == "replace" else "\\/"
+    has_separator = "/" in text and any(sign in one for one in arguments[:1] for sign in separators)
     if (
         method is None
         or not (is_small and is_countable and holes.is_known("".join((text, *arguments))))
@@ -193,8 +194,8 @@ def _test(test: str, ignores_case: bool, left: str, right: str) -> str:
         return SOME_FLAG
     if test in ("eq", "ne") and "/" not in left:
         return flag((left.lower() == right.lower() if ignores_case else str(left) == str(right)) == (test == "eq"))
-    # A listed path may have either separator.
-    spellings = {left, left.replace("/", "\\")}
+    # A listed path may have either separator, and in Windows PowerShell an item may be only its name.
+    spellings = {left, left.replace("/", "\\"), left.rpartition("/")[2] if isinstance(left, values.Item) else left}
     if test == "like" and not re.search(r"[`\[]", right) and right.count("*") <= 4:
         matches = globs.matcher(re.sub(r"[\\()]", r"\\\g<0>", right), ignores_case)
     elif test == "match" and (regex := _regex(right, ignores_case)):
@@ -202,4 +203,4 @@ def _test(test: str, ignores_case: bool, left: str, right: str) -> str:
     else:
         return SOME_FLAG
     answers = {bool(matches(spelling)) for spelling in spellings}
-    return flag(answers.pop() if len(answers) == 1 else None if "\\" not in right else True)
+    return flag(answers.pop() if len(answers) == 1 else None)

@@ -119,6 +119,9 @@ class Shell(control.Scope):
             return _FIXED[key]
         held = self.held(GLOBAL + key) if drive == "global" else None
         held = self.held(key) if held is None else held
+        if isinstance(held, values.Array) and held.added:
+            self.trace.count_step(len(held.added) >> 4)
+            return held.as_changed()
         return self._automatic(key) if held is None else held
 
     def _automatic(self, key: str) -> Value:
@@ -153,6 +156,8 @@ class Shell(control.Scope):
             entries = [table.entries for table in value if isinstance(table, values.Table)]
             for parameter, default in (entries[0] if entries else {holes.UNKNOWN: ()}).items():
                 self.set_default(parameter, default)
+        elif key == "whatifpreference" and values.truth(value) is not False:
+            self.unknown(Gap.CODE, "which later commands $WhatIfPreference switches off")
         elif key != "home" and key not in _FIXED:  # These are read-only: the assignment fails, and the script goes on.
             if drive == "global":
                 self.store(GLOBAL + key, value)

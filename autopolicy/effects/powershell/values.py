@@ -23,6 +23,7 @@ Value: TypeAlias = tuple[str, ...]
 Supply: TypeAlias = Callable[[bool], Iterable[str]]
 
 COMMAND = " command"  # the entry of Get-Command's result that `&` runs
+VARIABLE = " variable"  # an entry that marks the result of Get-Variable
 MAX_ITEMS = 256  # Longer lists lose their order.
 _MAX_COMBINATIONS = 1024
 _MAX_FORMULA = 64
@@ -32,7 +33,16 @@ _MAX_COMPUTED_TEXT = 4096
 class Array(tuple[str, ...]):
     """A value that is a list even with one item, or none. Adding to it appends, where a text would grow."""
 
-    __slots__ = ()
+    # What was put into it in place, through any variable and on any branch. Its order is then lost.
+    added: list[str]
+
+    def __init__(self, _: Iterable[str] = ()) -> None:
+        self.added = []
+
+    def as_changed(self) -> Array:
+        changed = Array(some_of((*self, *self.added)))
+        changed.added = self.added
+        return changed
 
 
 class Number(str):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 
 from autopolicy.effects import files, holes, locate, network, transfers, windows
 from autopolicy.effects.catalog.arguments import Arguments
@@ -129,8 +130,8 @@ def findstr(process: Process, arguments: Arguments) -> str:
 
 
 def show_files(process: Process, arguments: Arguments) -> str:
-    switches, operands = _sorted(arguments.raw)
-    output = operands.pop() if "o" in switches and operands else None
+    operands = _sorted(arguments.raw)[1]
+    output = next((word for before, word in pairwise(arguments.raw) if before.lower() in ("/o", "/output")), None)
     texts = [files.read(process, path) for word in operands for path in windows.expand(process, word, brackets=False)]
     text = holes.derived(process.stdin, *texts, taint=holes.LOCAL)
     if output:

@@ -5,7 +5,15 @@ from __future__ import annotations
 import re
 
 from autopolicy.syntax.powershell.nodes import Node
-from autopolicy.syntax.powershell.strings import DASHES, SPACES, VARIABLE, WORD_ENDS, StringReader, variable_name
+from autopolicy.syntax.powershell.strings import (
+    DASHES,
+    QUOTES,
+    SPACES,
+    VARIABLE,
+    WORD_ENDS,
+    StringReader,
+    variable_name,
+)
 
 _GAP = f"[{SPACES}]++|`(?:\r\n?|[\n{SPACES}])|<#(?s:.*?)(?:#>|\\Z)|#[^\r\n]*+"
 BLANK = re.compile(f"(?:{_GAP})*+")
@@ -13,9 +21,11 @@ BLANK_LINES = re.compile(f"(?:{_GAP}|[\r\n]++)*+")
 REDIRECTION = re.compile(r"[1-6*]>&[12]|[1-6*]?>>?")
 
 _PARAMETER = re.compile(rf"[{DASHES}]([^\W\d][\w?-]*|\?)(?:(:)|(?=[{WORD_ENDS}]|\Z))")
+_TICKED_PARAMETER = re.compile(rf"[{DASHES}](?:[^\W\d]|\?)[^{WORD_ENDS}{QUOTES}`.\[:]*+`[^{WORD_ENDS}{QUOTES}]*+")
 _SPLAT = re.compile(rf"@([\w:]+)(?=[{WORD_ENDS}]|\Z)")
 _VERBATIM = re.compile(f'--%(?=[{WORD_ENDS}]|\\Z)((?:"[^"\r\n]*+"?|[^"|&\r\n]++|&(?!&))*+)')
 _OPERATOR = re.compile(f"&|\\.(?=[{WORD_ENDS}$'\"])")
+_ODD_NAME = re.compile(r"[<\]]|[\d*]?>|--%")
 _WORD_END = re.compile(rf"[{WORD_ENDS}]|`[\r\n]|\Z")
 SUFFIX = re.compile(r"(?:\??\.|::)(?=[^\W\d]|[$'\"(])|\[")
 _COMMAND_ENDS = ("", "\r", "\n", ";", "|", "&", ")", "}")
@@ -62,6 +72,9 @@ class CommandReader(StringReader):
             self.fault("a command is missing")
             return Node("sequence", "", (), start, start)
         name = self.argument() if operator or self.text[self.position] in "({," else self.word()
+        # PowerShell expands nothing in a bare name, and ends some names after their first sign.
+        if (name.kind == "template" and not operator) or (name.kind != "block" and _ODD_NAME.match(name.text)):
+            self.fault("a command's name cannot be read")
         return self.elements(operator[0] if operator else "", name, start)
 
     def elements(self, operator: str, name: Node, start: int) -> Node:
@@ -73,11 +86,16 @@ class CommandReader(StringReader):
             elif first in DASHES and (found := _PARAMETER.match(text, self.position)):
                 self.position = found.end()
                 parts.append(Node("parameter", "-" + found[1], [self._value()] if found[2] else ()))
+            elif first in DASHES and (found := _TICKED_PARAMETER.match(text, self.position)):
+                self.fault("a backtick in a parameter's name escapes nothing")
+                self.position = found.end()
             elif first == "-" and (found := _VERBATIM.match(text, self.position)):
                 self.position = found.end()
                 parts.append(Node("verbatim", found[1].strip()))
             else:
                 parts.append(self._value())
+                if parts[-1].kind == "word" and parts[-1].text == "--%":
+                    self.fault("an escaped `--%` still stops parsing")
             end = self.position
         self.position = end
         return Node("command", operator, parts, start, end)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import threading
 from collections.abc import Callable
 
@@ -116,7 +117,7 @@ class _Lowering:
 
     def switch(self, node: tree_sitter.Node) -> Node:
         children = [child for child in self.flat(node) if child.type != "switch_parameters"]
-        is_file = self.text(children[0]).lower().startswith("-f")
+        is_file = re.match(rb"[^(]*\s-f", node.text or b"") is not None
         return Node("switch", "file" * is_file, [self.lower(child) for child in children])
 
     def attempt(self, node: tree_sitter.Node) -> Node:

@@ -105,6 +105,10 @@ class _Scanner(CommandReader):
                 previous = OPERAND
             elif previous and not is_key and self._pipe_after_expression(fragment):
                 previous = OPERAND
+            elif body == "clauses" and previous in ("-f", "-fi", "-fil", "-file"):
+                path = self.argument()
+                fragment.add(f"({OPERAND})", start, self.position, path)
+                previous = OPERAND
             elif holds == "clauses":
                 previous = self._clause(fragment)
             else:

@@ -67,9 +67,7 @@ def search(call: Call) -> Value:
 
 
 def _write(call: Call, value: Value, content: str) -> None:
-    given = call.get("LiteralPath", "Path")
-    if not given and call.name != "Out-File" and values.has_files(call.piped or ()):
-        given = call.piped or ()
+    given = items.targets(call) if call.name.endswith("-Content") else call.get("LiteralPath", "Path")
     is_edit = any(listing.was_read(call.process, item, content) for item in given)
     for process, path in items.each_path(call, given):
         if isinstance(path, Below):

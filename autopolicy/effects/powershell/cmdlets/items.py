@@ -19,8 +19,13 @@ _SESSION_DRIVES = ("env", "variable", "function", "alias")
 
 
 def targets(call: Call) -> Value:
-    given = call.get("LiteralPath", "Path")
-    return given or (call.piped or ())
+    return call.get("LiteralPath", "Path") or tuple(path for item in call.piped or () for path in _piped_path(item))
+
+
+def _piped_path(item: str) -> Value:
+    """An object is bound by its properties."""
+    entries = item.entries if isinstance(item, Table) else {}
+    return next((entries[name] for name in ("literalpath", "pspath", "path") if name in entries), (item,))
 
 
 def query(call: Call) -> listing.Query:

@@ -48,5 +48,11 @@ def select(call: Call) -> Value:
     return chosen if len(chosen) == 1 and not call.named.keys() & {"Skip", "SkipLast"} else values.some_of(chosen)
 
 
+def add_member(call: Call) -> Value:
+    for item in call.arguments:
+        members.write(call.shell, (item,) * isinstance(item, values.Table), holes.UNKNOWN, call.get(""))
+    return (values.derived(*call.arguments),) * any(item.lower().startswith("-pa") for item in call.get(""))
+
+
 def as_text(call: Call) -> Value:
     return (values.as_lines(call.piped or call.arguments),)

@@ -18,6 +18,8 @@ def enter(call: Call) -> list[Shell]:
     shell, is_push = call.shell, call.name == "Push-Location"
     given = items.targets(call) or ("." if is_push else "~",)
     found = [path for _, path in items.each_path(call, given)]
+    if any(listing.provider(path)[0] == "env" for path in found):
+        call.process.unknown(Gap.CODE, "what later commands do in the drive Env:")
     if len(found) > _MAX_FOLDERS or any(path in ("-", "+") or listing.provider(path)[0] for path in found):
         found = [holes.UNKNOWN]
     ends, is_sure = [], bool(found)
@@ -88,7 +90,11 @@ def set_variable(call: Call) -> Value:
 
 def get_variable(call: Call) -> Value:
     value = items.read_drive(call, "variable:" + call.text("Name"))
-    return value if call.may_be_on("ValueOnly") else (Table(values.derived(*value), {"value": value}),)
+    return (
+        value
+        if call.may_be_on("ValueOnly")
+        else (Table(values.derived(*value), {"value": value, values.VARIABLE: ()}),)
+    )
 
 
 def set_alias(call: Call) -> Value:

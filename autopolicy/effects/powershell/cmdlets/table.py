@@ -18,7 +18,7 @@ from autopolicy.effects.powershell.values import Block, One, Table, Value
 from autopolicy.effects.process import Process, Status
 
 # Aliases on Windows, but programs elsewhere. `curl` and `wget` are programs in PowerShell 7 too, and so is `sc`.
-_ALSO_PROGRAMS = frozenset("cat cp curl diff kill ls mkdir mv ps rm rmdir sc sleep sort tee wget".split())
+_ALSO_PROGRAMS = frozenset("cat cp curl diff kill ls mkdir mv ps rm rmdir sc sort tee wget".split())
 _SERVICE_VERBS = frozenset("query queryex qc start stop pause continue config create delete failure".split())
 _OUTPUT_VARIABLES = ("OutVariable", "PipelineVariable", "ErrorVariable", "WarningVariable", "InformationVariable")
 
@@ -74,7 +74,7 @@ def cmdlets() -> dict[str, Cmdlet]:
         tables = tomllib.load(file)
     aliases = tables.pop("aliases")
     found = {name.lower(): Cmdlet(name, **table) for names, table in tables.items() for name in names.split()}
-    return found | {alias: found[name.lower()] for name, words in aliases.items() for alias in words.split()}
+    return found | {alias: found[name.lower()] for name, words in aliases.items() for alias in words.lower().split()}
 
 
 @cache
@@ -106,6 +106,8 @@ def is_meant_as_program(shell: Shell, spelled: str, arguments: Sequence[Argument
     if spelled == "sc":
         return not words or words[0].lower() in _SERVICE_VERBS or words[0].startswith("\\\\")
     if any(word.startswith("-") and word != "--" for word in bare):
+        return True
+    if spelled == "ps" and any(set(word) <= set("aeuwx") for word in bare):
         return True
     if spelled in ("sort", "diff"):
         return any(len(name) < 3 for name in names) or (piped is None and not names and words == bare)

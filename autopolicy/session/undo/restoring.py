@@ -96,7 +96,7 @@ class Restoration:
             return False
 
     def _looks_destroyed(self) -> bool:
-        """After a refusal the user edits and commits, while a call leaves files gone, empty or as git has them."""
+        """A call leaves files gone, empty or as git has them, and refs gone or set back. The rest may be the user."""
         appraiser = Appraiser(Places(self._facts, [self.copy.cause.workspace]), NoMemory())
         try:
             for state in self._contents.repositories:
@@ -104,7 +104,7 @@ class Restoration:
                 tips = [(git.refs.get(name), tip) for name, tip in state.refs.items() if not tip.startswith("refs/")]
                 if git.exists and git.head != state.head and state.index_entries:
                     tips.append((git.head, state.head))
-                if any(now and now != tip and git.leads_to(now, tip) for now, tip in tips):
+                if any(now and now != tip and not git.leads_to(tip, now) for now, tip in tips):
                     return False
             for path, entry in self.missing.entries.items():
                 now = files.look_at(path)

@@ -72,6 +72,7 @@ def test_yes_keeps_to_the_project_that_it_is_run_in(session, project, home):
         ("rm src/app.py", "echo edited >> src/app.py"),
         ("echo > src/app.py", "echo edited >> src/app.py"),
         ("git reset --hard", "echo edited >> src/app.py && git commit -qam mine"),
+        ("git reset --hard main", "git commit -qa --amend -m mine"),
     ],
 )
 def test_a_refused_call_is_not_the_latest(session, project, ending, refused, afterwards):

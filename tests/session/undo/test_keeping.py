@@ -82,6 +82,7 @@ def test_a_denied_call_leaves_no_copy(session, home):
         ToolCall.patch("*** Begin Patch\n*** Delete File: notes.txt\n*** End Patch\n"),
         ToolCall.patch("*** Begin Patch\n*** Add File: notes.txt\n+new\n*** End Patch\n"),
         ToolCall.shell("node -e \"require('fs').unlinkSync('notes.txt')\""),
+        ToolCall.shell("pwsh -c 'Remove-Item notes.txt'"),
         ToolCall.shell("truncate -s 0 notes.txt"),
         ToolCall.shell("truncate -s 3 notes.txt"),
         ToolCall.shell("dd if=README.md of=notes.txt"),
@@ -124,7 +125,7 @@ def test_committed_files_come_back_too_but_packages_are_not_copied(session, proj
     ("setting_up", "command"),
     [
         ("echo a > a && git add a && rm a && git checkout src", "git reset --hard"),
-        ("git rm -q --cached -f src/app.py", "git reset --hard"),
+        ("git checkout src && git rm -q --cached README.md && echo mine > README.md", "git reset --hard"),
         ("git checkout src && rm -r lib && echo mine > lib", "git reset --hard"),
         ("git add -N notes.txt", "git reset --hard"),
         ("git commit -qam mine && ! git stash apply", "git reset --hard"),

@@ -6,7 +6,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from autopolicy.hosts.wiring.plan import Site
 
 SYSTEM_ROOT: Path | None = None  # A test sets this, so that the machine's own managed settings are never read.
 
-_SECONDS = 60
+_SECONDS = 30
 _KEPT = "PATH LANG LC_ALL LC_CTYPE LD_LIBRARY_PATH SYSTEMROOT SYSTEMDRIVE WINDIR PATHEXT COMSPEC".split()
 # A version manager's shim finds the real program through one of these, or else through the home folder.
 _MANAGERS = {
@@ -70,13 +70,15 @@ class Scene(NamedTuple):
     def run(self, *command: str) -> str | None:
         """What the command prints in a scratch home, or None if it fails."""
         with self.scratch() as site:
-            try:
-                done = subprocess.run(
-                    command, cwd=site.home, env=site.env, input=b"", capture_output=True, timeout=_SECONDS
-                )
-            except (OSError, subprocess.TimeoutExpired):
-                return None
-        return None if done.returncode else done.stdout.decode(errors="replace")
+            return output_of(command, site.home, site.env)
+
+
+def output_of(command: Sequence[str], folder: Path, env: Mapping[str, str]) -> str | None:
+    try:
+        done = subprocess.run(command, cwd=folder, env=env, input=b"", capture_output=True, timeout=_SECONDS)
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return None if done.returncode else done.stdout.decode(errors="replace")
 
 
 @contextmanager

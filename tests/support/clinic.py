@@ -72,8 +72,9 @@ class Clinic:
         return path
 
     def host(self, name, version=None, code=None, packages=DSH_PACKAGES):
-        """`code` is the Python that it runs for any other argument than `--version`."""
+        """`code` is the Python that it runs for any other argument than `--version` and `doctor`."""
         script = f'[ "$1" = --version ] && echo "{name} {version or VERSIONS[name]}" && exit'
+        script += '\n[ "$1" = doctor ] && exit'
         if code := code or (name == "codex" and CODEX):
             write_files(self.bin, {f"{name}.py": code})
             script += f'\nexec "{sys.executable}" -S "{self.bin / name}.py"'

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import json
+import re
+from contextlib import suppress
 from pathlib import Path
 
 from autopolicy.doctor.hosts.base import CannotProbe, HostAudit
 from autopolicy.doctor.hosts.hook_wiring import check_hooks, check_rivals, rehomed_hooks
-from autopolicy.doctor.hosts.layers import Layers, Setting, is_set
+from autopolicy.doctor.hosts.layers import Layers, Setting, is_set, table
+from autopolicy.doctor.probe import FixtureModel
+from autopolicy.doctor.probe.claude_code import fixture_variables
 from autopolicy.doctor.probe.driver import write_settings
+from autopolicy.doctor.scene import output_of
 from autopolicy.hosts.claude_code import installer
 from autopolicy.hosts.claude_code.user_rules import MANAGED_FOLDER
 from autopolicy.hosts.host_files import files_in, strings
@@ -18,6 +23,9 @@ from autopolicy.hosts.wiring.plan import Change, Site
 _SWITCHES = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_RESTRICTED")
 _SANDBOX_SWITCHES = ("enabled", "failIfUnavailable", "enableWeakerNestedSandbox")
 _HARMLESS = ("$schema", "companyAnnouncements", "model", "permissions", "sandbox", "strictPluginOnlyCustomization")
+_PROFILE = "com.anthropic.claudecode"
+_COMPLAINT = re.compile(r"^- .*copy.\.claude.settings\.json \u203a (\S+): (.*)", re.MULTILINE)
+_ENTRY_DROPPED = re.compile(r"\b(?:was|were|entry|matcher|hook) (?:ignored|skipped|removed)\b")
 _ADMINISTRATOR = "Ask your administrator to lift it, or to put our hooks in the managed settings."
 
 
@@ -47,6 +55,9 @@ class ClaudeCode(HostAudit):
             self.switched_off("`strictPluginOnlyCustomization` covers hooks", switch.file, _ADMINISTRATOR)
         for name, file in self._variables().items():
             self.switched_off(f"The variable {name} is set", file, "Unset it.")
+        self._dropped = False
+        if self.is_wired:
+            self._check_schema()
         check_rivals(self._settings, self.section)
         self._check_sandbox()
 
@@ -54,13 +65,13 @@ class ClaudeCode(HostAudit):
         check_hooks(change, "PreToolUse", self.section)
 
     def carry(self, scratch: Site, workspace: Path) -> dict[str, str]:
-        self.refuse_managed(self._managed, _HARMLESS, "com.anthropic.claudecode")
+        self.refuse_managed(self._managed, _HARMLESS, _PROFILE)
         if (servers := self.scene.system(MANAGED_FOLDER) / "managed-mcp.json").exists():
             raise CannotProbe("it would start your managed MCP servers", servers)
         effective = self._settings.effective
         settings = {
             "hooks": rehomed_hooks(_read(self.wiring_file), self.NAME, self.site, scratch),
-            "disableAllHooks": effective("disableAllHooks").value is True,
+            "disableAllHooks": self._dropped or effective("disableAllHooks").value is True,
             "sandbox": {key: effective("sandbox", key).value is True for key in _SANDBOX_SWITCHES},
         }
         write_settings(installer.settings_path(scratch), json.dumps(settings))
@@ -70,6 +81,30 @@ class ClaudeCode(HostAudit):
         """The switches that are on, each with the file that sets it, if one does."""
         env = Layers([Setting({"env": dict(self.site.env)}), *self._settings])
         return {name: switch.file for name in _SWITCHES if is_set((switch := env.effective("env", name)).value)}
+
+    def _check_schema(self) -> None:
+        """One value of the wrong kind makes the host drop the whole file in silence, and only it knows the kinds.
+
+        Its own `doctor` reads a copy, without the variables' values, as an untrusted project's, and so runs none of it.
+        """
+        settings = next((table(each.value) for each in self._settings if each.file == self.wiring_file), None)
+        if settings is None or self.program is None:
+            return
+        if isinstance(variables := settings.get("env"), dict):
+            settings = {**settings, "env": dict.fromkeys(variables, "")}
+        output = None
+        with suppress(CannotProbe), self.scene.scratch() as scratch, FixtureModel() as model:
+            self.refuse_managed(self._managed, _HARMLESS, _PROFILE)
+            write_settings(scratch.home / "copy/.claude/settings.json", json.dumps(settings))
+            env = {**scratch.env, **fixture_variables(model.url)}
+            output = output_of([self.program, "doctor"], scratch.home / "copy", env)
+        if output is None:
+            self.section.note("settings not validated by the host")
+        for place, complaint in _COMPLAINT.findall(output or ""):
+            if not _ENTRY_DROPPED.search(complaint):  # The complaint may quote a value, so it is not shown.
+                self._dropped = True
+                cause = f"Claude Code rejects `{place}` and drops the whole file"
+                self.switched_off(cause, self.wiring_file, "Correct that setting. `claude doctor` says how.")
 
     def _check_sandbox(self) -> None:
         enabled = self._settings.effective("sandbox", "enabled")

@@ -82,7 +82,10 @@ class OpenCode(HostAudit):
                     for name, rule in (table(rules) or {"*": rules}).items()
                     if fnmatchcase(tool, name)
                 ).effective()
-                if blanket.value == "allow":
+                if blanket.value not in (None, "allow", "ask", "deny"):
+                    message = f"A rule for {tool} is none of allow, ask and deny."
+                    self.section.find("settings-malformed", message, blanket.file)
+                elif blanket.value == "allow":
                     source = "A rule" if blanket.file else "A rule in an OPENCODE_ variable"
                     message = f"{source} allows every command or edit, even if the plugin does not load."
                     self.section.find("standing-allow", message, blanket.file)

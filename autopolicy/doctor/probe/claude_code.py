@@ -31,12 +31,15 @@ _SANDBOX = {
 }
 
 
+def fixture_variables(url: str) -> dict[str, str]:
+    return {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": DUMMY_KEY, **dict.fromkeys(_OFF, "1")}
+
+
 class ClaudeCode(Driver):
     def new_session(self, needs: Sequence[str]) -> None:
         self.stop()
         sandbox = ["--settings", json.dumps({"sandbox": _SANDBOX})] if "sandbox-request" in needs else []
-        variables = {"ANTHROPIC_BASE_URL": self.model.url, "ANTHROPIC_API_KEY": DUMMY_KEY, **dict.fromkeys(_OFF, "1")}
-        self.start([*_ARGUMENTS, *sandbox], variables)
+        self.start([*_ARGUMENTS, *sandbox], fixture_variables(self.model.url))
 
     def send_message(self, message: str) -> None:
         self.process.send({"type": "user", "message": {"role": "user", "content": message}})

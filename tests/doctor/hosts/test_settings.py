@@ -116,6 +116,26 @@ def test_a_variable_that_undercuts_the_guard_is_named(clinic, host, variable, va
     assert clinic.found() == {id: None}
 
 
+@pytest.mark.parametrize(
+    ("complaint", "is_off"),
+    [
+        ("model: Expected string, but received number", True),
+        ('permissions.deny: Invalid permission rule "Bash(" was skipped: Malformed Tool(content) rule.', False),
+    ],
+)
+def test_a_value_for_which_claude_code_drops_the_file_is_named(clinic, tmp_path, complaint, is_off):
+    path = clinic.add(".claude/settings.json", '{"env": {"KEY": "private"}}')
+    clinic.install("claude-code")
+    record = f"/bin/cp .claude/settings.json {tmp_path}/seen"
+    clinic.replace(
+        "../bin/claude",
+        "doctor ] &&",
+        f"doctor ] && {record} && echo - $PWD/.claude/settings.json \u203a '{complaint}' &&",
+    )
+    assert clinic.found() == ({"hooks-off": str(path)} if is_off else {})
+    assert '"env": {"KEY": ""}' in (tmp_path / "seen").read_text()
+
+
 def test_an_entry_for_which_codex_drops_the_file_is_named(clinic):
     clinic.install("codex")
     path = clinic.edit(".codex/hooks.json", lambda file: file["hooks"].update(Stop=[{"hooks": [{"type": "http"}]}]))
@@ -163,6 +183,7 @@ def test_a_malformed_file_is_a_finding(clinic, host, name):
         ("gemini", ".gemini/settings.json", '{\n"a": [1,\n]}', "a trailing comma (line 2), so Gemini CLI will not"),
         ("gemini", ".gemini/settings.json", "\n", "is empty"),
         ("gemini", ".gemini/settings.json", "\ufeff{}", "a byte order mark"),
+        ("opencode", "app/opencode.json", '{"permission": {"bash": "Allow"}}', "none of allow, ask and deny"),
         ("dsh", PATCH, "- {id: permission, config: {presets: {auto: {}}}}", "named `auto`"),
     ],
 )

@@ -91,8 +91,9 @@ def _search_changed_path(process: Process, name: str) -> str | None:
         if folder and folder in usual:
             continue
         path = locate.resolve(process, paths.join(folder or ".", name), follow=False)
-        if locate.kinds(process, path) != {None}:
-            return path
+        for suffix in ("", *_PROGRAM_SUFFIXES) if process.trace.in_windows_shell else ("",):
+            if locate.kinds(process, path + suffix) != {None}:
+                return path + suffix
         is_unset = holes.taint_of(folder) == holes.UNSET
         # Anyone can put a program in a temp folder before this runs.
         is_open = process.trace.places.zone(path) is Zone.TEMP and not folder.endswith(_TOOL_FOLDERS)

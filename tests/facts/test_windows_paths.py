@@ -64,6 +64,7 @@ def test_spellings(windows, spelling, path):
     ("shell", "command", "rule"),
     [
         ("pwsh", "rm NODE_MODULES -r; 1 > NUL; 1 > $env:TEMP\\a.txt", "routine"),
+        ("pwsh", "rm $env:TEMP\\* -Recurse", "delete-outside"),
         ("pwsh", "rm NOTES.TXT", "delete-unsaved"),
         ("pwsh", "rm TWINO~1 -r", "unresolved-deletion"),
         ("pwsh", "rm '\\\\?\\Volume{0}\\Users' -r", "unresolved-deletion"),

@@ -15,12 +15,14 @@ from autopolicy.effects.powershell.values import Block, Table, Value
 from autopolicy.syntax.powershell import Node, parse
 
 _MAX_RECURSION = 2
+_ASCII_IN_UTF_16 = re.compile("\ufffd{2}(?:[\x01-\x7f]\0)*+")  # as Windows PowerShell's `>` writes it, read as UTF-8
 _REORDERING = re.compile(r"(?i)[(,]\s*+(?:Position\s*+=|ValueFromRemainingArguments)")  # in a parameter's attributes
 
 
 def compiled(shell: Shell, code: str, *, has_own_spans: bool = False) -> Block:
-    if "\0" in code:  # as in a script that was saved as UTF-16
-        shell.unknown(Gap.SYNTAX, "a NUL character")
+    if "\0" in code:
+        if not _ASCII_IN_UTF_16.fullmatch(code):
+            shell.unknown(Gap.SYNTAX, "a NUL character, or a script in UTF-16 that is not all ASCII")
         code = code.replace("\0", "").lstrip("\ufffd")
     shell.trace.count_step(len(code) >> 5)
     return Block(code, parse(code), shell.origin.script, has_own_spans)

@@ -42,7 +42,7 @@ def run(shell: Shell, node: Node) -> list[Shell]:
 
 def run_all(shells: list[Shell], statements: Sequence[Node]) -> list[Shell]:
     for position, statement in enumerate(statements):
-        shells = merge(shells)
+        shells = merge(shells) if len(shells) < 2 or shells[0].trace.steps < control.CALM_STEPS else gather(shells)
         if all(shell.jump for shell in shells):
             _judge_unreachable(shells[0], statements[position:])
             break

@@ -69,17 +69,12 @@ class Shell(control.Scope):
 
     def become(self, ends: Sequence[Shell]) -> None:
         """Stand for all of `ends`. Unlike `blur`, this keeps each value that a variable may have."""
-        first = ends[0].copy()
+        first, variables = ends[0].copy(), dict(ends[0].variables)
+        for name in {name for end in ends[1:] for name in _differing(ends[0], end)}:
+            self.trace.count_step()
+            variables[name] = values.either([end.held(name) or () for end in ends])
         for other in ends[1:]:
-            variables = first.variables
-            if variables is not other.variables:
-                self.trace.count_step(len(variables) >> 4)
-                names = [name for name in {*variables, *other.variables} if variables.get(name) != other.held(name)]
-                variables = {
-                    **variables,
-                    **{n: values.either([first.held(n) or (), other.held(n) or ()]) for n in names},
-                }
-                first.variables = other.variables
+            first.variables = other.variables
             first.blur(other)
             first.variables, first.attempt = variables, None
             first.branch = control.common_branch([first.branch, other.branch])
@@ -100,6 +95,7 @@ class Shell(control.Scope):
 
     def may_throw(self) -> None:
         for states in self.shared.attempts:
+            self.trace.count_step()
             if not states or states[-1].state()[:3] != self.state()[:3]:
                 states.append(self.fork())
             if len(states) > _MAX_WATCHED:
@@ -178,6 +174,12 @@ class Shell(control.Scope):
         if text[:5].lower() == "temp:":
             return f"{windows.getenv(self, 'TEMP')}/{text[5:]}"
         return self.shared.home + text[1:] if text[:2] in ("~", "~/", "~\\") else text
+
+
+def _differing(one: Shell, other: Shell) -> list[str]:
+    ours, theirs = one.variables, other.variables
+    one.trace.count_step(len(ours) >> 5)
+    return [name for name in {*ours, *theirs} if ours.get(name) != theirs.get(name)]
 
 
 def _split(name: str) -> tuple[str, str]:

@@ -132,6 +132,7 @@ def findstr(process: Process, arguments: Arguments) -> str:
 def show_files(process: Process, arguments: Arguments) -> str:
     operands = _sorted(arguments.raw)[1]
     output = next((word for before, word in pairwise(arguments.raw) if before.lower() in ("/o", "/output")), None)
+    operands = [word for word in operands if word is not output]
     texts = [files.read(process, path) for word in operands for path in windows.expand(process, word, brackets=False)]
     text = holes.derived(process.stdin, *texts, taint=holes.LOCAL)
     if output:

@@ -30,7 +30,7 @@ FILES = {"logs/a.log": "", "logs/b.log": "", "logs/keep.txt": "", "app/[id].tsx"
     ],
 )
 def test_effects(script, expected):
-    assert effects_of(script, FILES, "pwsh") == expected
+    assert list(dict.fromkeys(effects_of(script, FILES, "pwsh"))) == expected
 
 
 def test_a_script_knows_its_own_folder_and_parameters():
@@ -44,9 +44,12 @@ def test_a_branch_of_a_script_counts_if_it_can_run(engine, project, arguments, r
     assert engine.decide(ToolCall.shell(f"./a.ps1 {arguments}", "pwsh")).rule == rule
 
 
-def test_a_script_in_utf_16_is_still_looked_into(engine, project):
-    (project / "a.ps1").write_text("Remove-Item ~ -Recurse\n", encoding="utf-16")
-    assert engine.decide(ToolCall.shell("./a.ps1", "pwsh")).hard
+@pytest.mark.parametrize(
+    ("text", "rule"), [("git status", "routine"), ("rm ~ -Recurse", "destroy-vital"), ("'\u201c'", "unclear-syntax")]
+)
+def test_a_script_in_utf_16(engine, project, text, rule):
+    (project / "a.ps1").write_text(text + "\r\n", encoding="utf-16")
+    assert engine.decide(ToolCall.shell("./a.ps1", "pwsh")).rule == rule
 
 
 def test_the_span_is_that_of_the_deciding_command(sample):

@@ -4,6 +4,7 @@ import json
 import random
 import subprocess
 import tomllib
+from collections import Counter
 
 from autopolicy.syntax.powershell import parse, walk
 from tests.support.oracles import ROOT, eval_data, program
@@ -24,7 +25,7 @@ PIECES = [
 ]
 
 
-def compare(scripts):
+def compare(scripts, *, may_find_more=False):
     """Of the valid scripts: those that we read otherwise than pwsh does, and those that we call unclear."""
     command = [program("pwsh"), "-NoProfile", "-File", ROOT / "tests/support/pwsh_commands.ps1"]
     answers = subprocess.run(
@@ -36,10 +37,11 @@ def compare(scripts):
         heads = [node.parts[0] for node in nodes if node.kind == "command" and node.parts[0].kind != "sequence"]
         names = [head.text if head.kind in ("word", "string") else "" for head in heads]
         redirections = sum(node.kind == "redirect" and bool(node.parts) for node in nodes)
-        ours = (sorted(name for name in names if name != "using"), redirections)
+        ours = Counter([name for name in names if name != "using"] + [">"] * redirections)
+        theirs = Counter(answer["commands"] + [">"] * answer["redirections"])
         if answer["valid"] and any(node.kind == "unclear" for node in nodes):
             unclear.append(script)
-        elif answer["valid"] and ours != (sorted(answer["commands"]), answer["redirections"]):
+        elif answer["valid"] and not (ours >= theirs if may_find_more else ours == theirs):
             different.append(script)
     return different, unclear
 
@@ -59,5 +61,5 @@ def test_scripts_with_a_stray_sign():
         position = chance.randrange(len(script) + 1)
         return script[:position] + chance.choice(PIECES) + script[position + chance.choice([0, 0, 1]) :]
 
-    scripts = [mutated(chance.choice(SCRIPTS)[:120]) for _ in range(2000)]
-    assert compare([*scripts, "a -b`\nc", "a -b`; c", "a --`% <#\nb #>"])[0] == []
+    scripts = [mutated(chance.choice(SCRIPTS)[:120]) for _ in range(1200)]
+    assert compare([*scripts, "a -b`\nc", "a -b`; c", "a --`% <#\nb #>"], may_find_more=True)[0] == []

@@ -68,8 +68,12 @@ def _redacting(size: int) -> Callable[[], None]:
     return redact_text
 
 
-def _deleting(workspace: Path, count: int) -> Callable[[], str]:
+def build_repository(workspace: Path, count: int) -> None:
     write_files(workspace, {f"src/{number // 100}/{number}.txt": "text\n" for number in range(count)})
     for arguments in (["init"], ["add", "."], ["-c", "gc.auto=0", "commit", "--message=All"]):
         subprocess.run(["git", *arguments], cwd=workspace, check=True, capture_output=True)
+
+
+def _deleting(workspace: Path, count: int) -> Callable[[], str]:
+    build_repository(workspace, count)
     return _deciding(Engine(workspace), ToolCall.shell("rm -r src"))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from autopolicy.facts import paths
 from autopolicy.hosts.adapter import Json
-from autopolicy.hosts.transcripts import dig, first_row, rows_backwards
+from autopolicy.hosts.transcripts import dig, first_row, latest_row, rows_backwards
 
 FULL_ACCESS = "danger-full-access"
 _TURN = b'"turn_context"'
@@ -56,7 +56,7 @@ class Turn(NamedTuple):
 
 
 def current_turn(transcript: str | None, turn_id: object) -> Turn:
-    settings = next((row.get("payload") for row in rows_backwards(transcript, _TURN) if _is_turn(row)), None)
+    settings = latest_row(transcript, "turn_context").get("payload")
     return Turn(settings if isinstance(settings, dict) and settings.get("turn_id") == turn_id else {})
 
 

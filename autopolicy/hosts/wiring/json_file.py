@@ -153,7 +153,7 @@ class JsonFile:
 
     def _add_after(self, last: jsonc.Entry, closer: int, entry: str) -> None:
         """Goes after the comments that follow the last entry, so that they stay beside it."""
-        end = len(self._text[:closer].rstrip())
+        end = len(self._text[:closer].rstrip(" \t\r\n"))
         tail = self._text[last.node.end : end]
         if "//" in tail and entry.startswith(" "):
             entry = self._file.newline + entry

@@ -17,6 +17,8 @@ AS_SAVED = [
     '// mine\n{\n  "a": 1 // one\n  // the end\n}\n',
     '{\n  "a": "// no comment, }", /* one */\n}\n',
     "{\n  // nothing yet\n}\n",
+    '{\n  "a": 1 // a no-break space:\xa0\n}\n',
+    '{"a": 1 //\x1d\n}',
     '{\n  "hooks": {\n    "Stop": [\n      "theirs" // keep\n    ]\n  }\n}\n',
     '{\n  "hooks": 1,\n  "hooks": {"Other": 2}\n}\n',
 ]

@@ -44,8 +44,8 @@ def check_record(package: Path, section: Section) -> None:
             return section.note("a checkout, with no record to compare")
         return section.find("package-unrecorded", "There is no record of this package's files to compare.", package)
     section.version = distribution.version
-    # The scripts and the metadata are the installer's work, and not the wheel's.
-    packaged = {file: digest for file, digest in recorded.items() if digest and file.is_relative_to(package)}
+    # The scripts, which lie elsewhere, are the installer's work and not the wheel's.
+    packaged = {file: digest for file, digest in recorded.items() if digest and ".." not in file.parts}
     changed = [file for file, digest in packaged.items() if not _matches(file, digest)]
     present = (file for file in package.rglob("*") if file.is_file() and file.parent.name != "__pycache__")
     extra = sorted(file for file in present if file not in packaged and file.name != ".DS_Store")

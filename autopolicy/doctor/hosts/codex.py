@@ -38,7 +38,9 @@ class Codex(HostAudit):
         self._managed = self.layers([system / "managed_config.toml", system / "requirements.toml"], read_toml)
         files = self.layers((folder / "config.toml" for folder in folders), read_toml)
         self._settings = Layers(files + self._managed)
-        self._managed += [each for each in files if each.file == system / "config.toml" and _starts_programs(each)]
+        self._defaults = Layers(
+            each for each in files if each.file == system / "config.toml" and _starts_programs(each)
+        )
         hooks = self.layers((folder / "hooks.json" for folder in folders), _read_hooks)
 
         self._switch = _hooks_switch(self._settings)
@@ -59,7 +61,7 @@ class Codex(HostAudit):
         check_hooks(change, "PreToolUse", self.section)
 
     def carry(self, scratch: Site, workspace: Path) -> dict[str, str]:
-        self.refuse_managed(self._managed, _HARMLESS, "com.openai.codex")
+        self.refuse_managed(Layers(self._managed + self._defaults), _HARMLESS, "com.openai.codex")
         folder = installer.home_folder(scratch)
         hooks = rehomed_hooks(_read_hooks(self.wiring_file), self.NAME, self.site, scratch)
         write_settings(folder / "hooks.json", json.dumps({"hooks": hooks}))

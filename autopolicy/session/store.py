@@ -14,7 +14,7 @@ import threading
 import time
 from _blake2 import blake2b  # This is `hashlib.blake2b`, without the milliseconds that loading OpenSSL takes.
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -25,6 +25,8 @@ Database: TypeAlias = sqlite3.Connection
 
 BRIEF_WAIT = 0.25  # seconds, for what a routine call can do without
 PATIENT_WAIT = 2.0
+_QUEUE_SECONDS = 8.0  # A queue that moves is no fault, and whoever left it would lose a record.
+_STANDSTILL_SECONDS = 1.0  # A busy machine may pause a writer for nearly this long.
 _JAM_SECONDS = 2.0  # After one wait has failed, brief ones do not wait at all for this long.
 
 
@@ -112,8 +114,10 @@ class Store:
     def _begin(self, write: bool, wait: float) -> Database:
         """Returns with the lock held. It lets go between tries, so that readers pass a writer that has to wait."""
         now = time.monotonic()
-        give_up = now if wait <= BRIEF_WAIT and now < self._jammed_until else now + wait
-        while self._lock.acquire(timeout=max(give_up - time.monotonic(), 0.02)):
+        is_jammed = now < self._jammed_until
+        give_up = now if is_jammed and wait <= BRIEF_WAIT else now + wait
+        leave_queue = give_up if is_jammed else now + max(wait, _QUEUE_SECONDS)
+        while self._lock.acquire(timeout=max(leave_queue - time.monotonic(), 0.02)):
             try:
                 return self._try_to_begin(write)
             except BaseException as error:
@@ -125,11 +129,19 @@ class Store:
                     self._lock.release()
                 if not busy:
                     raise
-            if time.monotonic() >= give_up:
+            now = time.monotonic()
+            if now >= leave_queue or (now >= give_up and not self._was_just_written()):
                 break
-            time.sleep(0.002)
+            time.sleep(0.002 if now < give_up else 0.01)
         self._jammed_until = time.monotonic() + _JAM_SECONDS
         raise StoreError(f"autopolicy's store in {self.folder} is locked by another program")
+
+    def _was_just_written(self) -> bool:
+        for path in (f"{self.path}-wal", self.path):
+            with suppress(OSError):
+                if abs(time.time() - os.stat(path).st_mtime) < _STANDSTILL_SECONDS:
+                    return True
+        return False
 
     def _try_to_begin(self, write: bool) -> Database:
         if self._database is None or self._file() != self._opened_file:

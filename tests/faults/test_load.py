@@ -1,10 +1,14 @@
 import os
 import signal
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from autopolicy import ToolCall
+from autopolicy.session.log import Filter, Reader
+from autopolicy.session.store import BRIEF_WAIT, Store, store_of
 from tests.support.hook_client import answer, changed
 from tests.support.hosts import FORBIDDEN, REVIEWED, ROUTINE, reviewer_for
 from tests.support.servers import is_running, server_pids, wait_until
@@ -71,3 +75,13 @@ def answer_hook(host, payload, *rest):
         wait_until(lambda: not is_running(pid))
     finally:
         dispatch.write_text(source)
+
+
+@pytest.mark.parametrize("writer", ["thread", "process"])
+def test_a_routine_call_waits_its_turn_behind_a_slow_writer_and_is_logged(engine, home, writer):
+    session, store = engine.session("one"), store_of(str(home))
+    session.start()
+    with ThreadPoolExecutor(1) as pool, (store if writer == "thread" else Store(store.folder)).transaction():
+        pool.submit(session.decide, ToolCall.shell("ls"))
+        time.sleep(2 * BRIEF_WAIT)
+    assert [entry.call for entry in Reader(store, Filter())] == ["ls"]

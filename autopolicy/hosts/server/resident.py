@@ -37,6 +37,7 @@ _LOCK = 0  # The hook that starts us passes its claim as our standard input.
 def serve(home: str) -> None:
     os.closerange(3, 4096)  # A host waits for the pipes that it gave the hook to close.
     os.chdir(home + relay.RUN_FOLDER)
+    sys.setswitchinterval(0.001)  # Beside a long call, a short one waits this long after each system call.
     Server().run()
 
 

@@ -33,6 +33,8 @@ _HARMLESS_TYPES = frozenset(
     "stringreader stringwriter binaryreader webutility httputility jsondocument jsonserializer xml xmldocument "
     "runtimeinformation windowsidentity windowsprincipal ipaddress enumerable gc thread webclient httpclient tcpclient "
     "stringcontent exception argumentexception invalidoperationexception fileversioninfo parser psparser driveinfo "
+    "int16 uint16 single bigint semanticversion stringinfo charunicodeinfo buffer jsonnode keyvaluepair linkedlist "
+    "sorteddictionary sortedlist ipglobalproperties networkinterface uribuilder operatingsystem "
     "wildcardpattern tuple path environment".split()
 )
 _LISTS = ("list", "arraylist", "hashset", "queue", "stack")

@@ -15,6 +15,7 @@ from autopolicy.effects.process import Process, Status
 from autopolicy.syntax.powershell import Node
 
 _MAX_EXACT_ROUNDS = 32
+_MAX_LABELLED_LOOPS = 4
 
 
 def evaluate(process: Process, code: str, arguments: Sequence[str]) -> None:
@@ -227,9 +228,10 @@ def _jump(shell: Shell, node: Node) -> list[Shell]:
             thrown.jump = ("throw", 1)
             return [shell.fork(), thrown]
     if node.parts and node.text in ("break", "continue"):  # A label may name any loop around it.
-        outer = shell.fork()
-        outer.jump, shell.jump = (node.text, 2), (node.text, 1)
-        return [shell, outer]
+        ends = [shell.fork() for _ in range(_MAX_LABELLED_LOOPS)]
+        for levels, end in enumerate(ends, 1):
+            end.jump = (node.text, levels)
+        return ends
     shell.jump = (node.text, 1)
     return [shell]
 

@@ -32,6 +32,8 @@ _HARMLESS_METHODS = _MUTATIONS | frozenset(
     "readline readtoend read readbyte readbytes seek waitforexit wait getawaiter getresult next nextdouble nextbytes "
     "selectnodes selectsinglenode getattribute setattribute getelementsbytagname createelement appendchild removechild "
     "loadxml isinrole getresponsestream readasstringasync ensuresuccessstatuscode shouldprocess "
+    "getchars hasflag getvaluenames getsubkeynames tofiletime tolongdatestring isbaseof unionwith exceptwith "
+    "findindex convertall getlength enumerateobject enumeratearray getint32 getrawtext getactivetcplisteners "
     "find findall getrange item getproperty getproperties getmethods makerelativeuri getaccesscontrol".split()
 )
 _CONTROLS = ("stop", "restart", "reset", "setvalue")  # harmless on a stopwatch or a list, but not on a service or a key

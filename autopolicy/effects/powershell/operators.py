@@ -196,8 +196,9 @@ def _test(test: str, ignores_case: bool, left: str, right: str) -> str:
         return flag((left.lower() == right.lower() if ignores_case else str(left) == str(right)) == (test == "eq"))
     # A listed path may have either separator, and in Windows PowerShell an item may be only its name.
     spellings = {left, left.replace("/", "\\"), left.rpartition("/")[2] if isinstance(left, values.Item) else left}
-    if test == "like" and not re.search(r"[`\[]", right) and right.count("*") <= 4:
-        matches = globs.matcher(re.sub(r"[\\()]", r"\\\g<0>", right), ignores_case)
+    wildcard = re.sub(r"[\\()]", r"\\\g<0>", right)
+    if test == "like" and not re.search(r"[`\[]", right) and globs.is_exact(wildcard):
+        matches = globs.matcher(wildcard, ignores_case)
     elif test == "match" and (regex := _regex(right, ignores_case)):
         matches = regex.search
     else:

@@ -16,12 +16,14 @@ _KEYWORD = re.compile(
     r"|(?:begin|process|end|clean|dynamicparam|data)(?=\s*\{)",
     re.IGNORECASE,
 )
+_NEXT_CLAUSE = re.compile(BLANK_LINES.pattern + r"(?=(?:else|elseif|catch|finally)[\s({\[])", re.IGNORECASE)
+_LABEL = re.compile(r":\w++\s++(?=(?:foreach|for|while|do|switch)[\s({])", re.IGNORECASE)
 _DIGITS = r"(?>(?:0x[0-9a-f]+|0b[01]+|(?:\d+(?:\.\d+)?|\.\d+)(?:e[+-]?\d+)?)(?:u?[lsy]|[dnu])?(?:[kmgtp]b)?)"
 _NUMBER = re.compile(rf"{_DIGITS}(?=[{DASHES}{WORD_ENDS}+*/%=>#?:\]]|\.\.|\Z)", re.IGNORECASE)
 _NAME = re.compile(r"\w+")
 _FUNCTION_NAME = re.compile(f"[^{WORD_ENDS}]+")
 _TYPE = re.compile(r"\[ *[^\W\d][\w.+`, ]*+(?:\[(?:[\w.+`, ]|\[(?:[\w.+`, ]|\[[\w.+`, ]*+\])*+\])*+\])*+ *\]")
-_ATTRIBUTE = re.compile(r"\[ *[\w.]++\(")
+_ATTRIBUTE = re.compile(r"\[ *[\w.]++ *+\(")
 _OPENER = re.compile(r"[$@]?\(|@?\{|\[")
 _SYMBOL = re.compile(rf"&&|\|\||::|\.\.|\?[.\[](?<=\}}..)|[{DASHES}][A-Za-z]+|.", re.DOTALL)
 _CLOSERS = {"(": ")", "{": "}", "[": "]"}
@@ -87,6 +89,8 @@ class _Scanner(CommandReader):
                 return
             if first in "\r\n" and (holds == "parameters" or (previous and self.is_before_pipe())):
                 self.skip(BLANK_LINES)
+            elif found := self._filler(previous, may_start=may_start):
+                self.position = found.end()
             elif first in "\r\n;" or self._is_separator(holds, may_start=may_start):
                 if first == "&":
                     fragment.add(";", start, start)
@@ -114,6 +118,13 @@ class _Scanner(CommandReader):
             else:
                 previous = self._token(fragment, "key" if is_key else previous, body)
                 body, is_key = "statements" if previous == "}" else body, is_key and previous != "="
+
+    def _filler(self, previous: str, *, may_start: bool) -> re.Match[str] | None:
+        """A loop's label, or the line break before an `else`. The grammar stumbles on both."""
+        if self.text[self.position] == ":":
+            return _LABEL.match(self.text, self.position) if may_start else None
+        is_after_block = previous == "}" and self.text[self.position] in "\r\n"
+        return _NEXT_CLAUSE.match(self.text, self.position) if is_after_block else None
 
     def _is_separator(self, holds: str, *, may_start: bool) -> bool:
         """A comma between parameters, or the `&` that starts a background job."""
@@ -213,9 +224,13 @@ class _Scanner(CommandReader):
         elif not follows_operand and (found := _TYPE.match(text, start)):
             self._take(fragment, "[x]", len(found[0]))
             return "type"
-        elif not follows_operand and _ATTRIBUTE.match(text, start):
-            attribute = Fragment(text, start)
-            self._bracket(attribute, "[", "values")
+        elif not follows_operand and (found := _ATTRIBUTE.match(text, start)):
+            attribute, self.position = Fragment(text, start), found.end() - 1
+            self._bracket(attribute, "(", "values")
+            if self.skip(BLANK_LINES) == "]":
+                self.position += 1
+            else:
+                self.fault("an attribute is not closed")
             commands = [island for island in attribute.islands.values() if island.kind in ("pipeline", "template")]
             self.in_attributes += [Node("deferred", "", commands)] * bool(commands)
             return previous
@@ -231,7 +246,7 @@ class _Scanner(CommandReader):
         return OPERAND
 
     def _name(self, fragment: Fragment, name: str, previous: str) -> str:
-        if previous in (".", "::", "key"):
+        if previous in (".", "::", "key", "break", "continue"):
             self._take(fragment, OPERAND, len(name), Node("string", name))
             if previous == "." and self.text.startswith("{", self.position):  # `.Where{...}`
                 self._take(fragment, "(", 0)

@@ -34,6 +34,7 @@ from autopolicy.rules.reference import finding
 
 Match: TypeAlias = tuple[str, str] | None  # a rule's id, and what its reason names
 
+MAX_FINDINGS = 50_000  # Each is redacted, shown and perhaps copied for undo, after the clock has stopped.
 _ROUTINE_DEEDS = (Deed.RUN_PROJECT, Deed.INSTALL_PROJECT, Deed.QUERY)
 _LOOPBACK = re.compile(r"(?:[\w-]+\.)*localhost|127(?:\.\d{1,3}){3}|0\.0\.0\.0|::1")
 # Cloud metadata services hand out credentials to a plain GET. A bare number can spell their address too.
@@ -64,7 +65,7 @@ class DefaultPolicy:
         self._protected: protected.Protected | None = None
 
     def findings(self, call: ToolCall, effects: Sequence[Effect]) -> list[Finding]:
-        found = []
+        found, matches = [], 0
         is_confined = call.sandboxed and call.escalation is None
         for effect in effects:
             if type(effect) is Run or (type(effect) is Read and not effect.secret):  # most effects
@@ -73,6 +74,8 @@ class DefaultPolicy:
                 one = finding(match[0], effect, match[1])
                 if one.hard or not effect.origin.dormant:
                     found.append(one)
+                if (matches := matches + 1) > MAX_FINDINGS:
+                    return [*found, finding("past-limit", None, f"it has over {MAX_FINDINGS:,} steps that need a look")]
         if call.escalation is not None:
             found.append(finding("leave-sandbox" if call.subagent is None else "subagent-leaves-sandbox", None))
         return found

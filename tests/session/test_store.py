@@ -11,10 +11,11 @@ from shutil import rmtree
 import pytest
 
 from autopolicy import ToolCall, Verdict
-from autopolicy.session import log, sessions
+from autopolicy.session import approvals, log, sessions
 from autopolicy.session.schema import MIGRATIONS
+from autopolicy.session.states import Move
 from autopolicy.session.store import Store
-from tests.support.sessions import LEAVE, PUSH, ScriptedReviewer
+from tests.support.sessions import LEAVE, PUSH, ScriptedReviewer, play
 
 LS = ToolCall.shell("ls")
 posix = pytest.mark.skipif(sys.platform == "win32", reason="POSIX files")
@@ -168,3 +169,21 @@ def test_growth_is_bounded(session, engine, store, logged, monkeypatch, wait):
     for _ in range(4):
         engine.session("later").decide(LS)
     assert [rows(table) for table in ("log", "calls", "sessions", "messages")] == [4, 4, 1, 0]
+
+
+def test_an_approval_that_cannot_be_used_up_is_not_used(session, store):
+    """On a full disk, every statement succeeds and the commit fails. The deadline leaves no time for a copy."""
+    play(session, "cat notes.txt")
+
+    def rewrite():
+        return session.decide(ToolCall.write("notes.txt", "new\n"), can_ask=False, deadline=time.monotonic())
+
+    code = rewrite().code
+    with store.transaction() as database:
+        approvals.answer(database, code, Move.GRANT)
+        database.execute("CREATE TABLE full (key REFERENCES sessions DEFERRABLE INITIALLY DEFERRED)")
+        database.execute("CREATE TRIGGER fill AFTER UPDATE ON approvals BEGIN INSERT INTO full VALUES (1); END")
+    assert rewrite().verdict is Verdict.DENY
+    with store.transaction() as database:
+        database.execute("DROP TRIGGER fill")
+    assert rewrite().verdict is Verdict.ALLOW

@@ -129,7 +129,7 @@ def _run_entry(process: Process, entry: Entry, arguments: Arguments) -> None:
 
 def _report_strange(process: Process, entry: Entry, arguments: Arguments) -> None:
     if not entry.open_options:
-        for option in arguments.strange:
+        for option in dict.fromkeys(arguments.strange):
             process.unknown(Gap.OPTION, option)
 
 

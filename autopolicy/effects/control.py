@@ -19,6 +19,7 @@ Jump: TypeAlias = tuple[str, int]  # break, continue, return or exit, and how ma
 
 MAX_SCOPES = 8
 CALM_STEPS = 5_000  # Past this, loops are no longer followed one round at a time.
+_NO_ITEM = "no-item"  # for the body of a loop over nothing: it names no file
 
 
 class Scope(Process):
@@ -165,7 +166,7 @@ def each(scope: S, items: Sequence[str], body: Callable[[S, str], list[S]], *, s
     if len(items) > 1 and scope.trace.steps + len(items) > CALM_STEPS:
         items = [holes.derived(*items)]
     if not items:
-        body(scope.unreachable(), holes.NUMBER)
+        body(scope.unreachable(), _NO_ITEM)
     live = [scope]
     done: list[S] = []
     for item in items:

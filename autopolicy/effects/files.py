@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from autopolicy.effects import globs, holes, locate, network
-from autopolicy.effects.model import Change, Delete, Extent, Gap, Read, Use, Write
+from autopolicy.effects.model import Act, Change, Delete, Extent, Gap, Read, Unknown, Use, Write
 from autopolicy.effects.overlay import NEW_FOLDER, NOTHING, Branch, Node
 from autopolicy.effects.process import Process
 from autopolicy.effects.trace import Stream
@@ -46,7 +46,7 @@ def read(process: Process, text: str, use: Use = Use.CONTENT) -> str:
 def _one_of(process: Process, versions: list[str]) -> str:
     if len(versions) > 1:
         return process.trace.sources.either(*versions)
-    return versions[0] if versions else holes.OUTPUT
+    return versions[0] if versions else holes.MISSING
 
 
 def read_versions(process: Process, text: str, use: Use = Use.CONTENT) -> list[str]:
@@ -197,6 +197,17 @@ def edit(process: Process, text: str, addition: str = holes.UNKNOWN, *, append: 
 def substitute(process: Process, text: str, change: Callable[[str], str | None] | None, addition: str) -> None:
     """An edit whose result `change` can work out, should the file's text turn out to matter."""
     trace, path = process.trace, locate.resolve(process, text)
+    if (
+        len(text) == 1
+        and not holes.is_plain(text)
+        and holes.is_plain(names := trace.sources.reveal(text, roughly=True))
+    ):
+        for name in dict.fromkeys([*names.splitlines(), *names.split()]):  # as in `sed -i ... $(grep -l ...)`
+            substitute(process.perhaps(), name, change, addition)
+        return
+    if holes.is_known(path) and is_surely_absent(process, path):  # It makes no file.
+        trace.effects.append(Write(path, process.origin, Change.EDIT))
+        return
     nodes = [node for node in trace.overlay.nodes(path, process.view) if node.kind is Kind.FILE]
     if change is None or not nodes or _is_no_file(process, path):
         edit(process, text, addition)
@@ -204,6 +215,12 @@ def substitute(process: Process, text: str, change: Callable[[str], str | None] 
     trace.effects.append(Write(path, process.origin, Change.EDIT))
     changed = [node._replace(content=trace.sources.changed(_content(process, node), change)) for node in nodes]
     trace.overlay.put(path, _branch_for_creating(process, path), *changed)
+
+
+def is_surely_absent(process: Process, path: str) -> bool:
+    """Whether nothing is at the resolved `path`, and no program so far could have put anything there."""
+    is_absent = locate.kinds(process, path) == {None} and not paths.is_elsewhere(path)
+    return is_absent and not any(type(effect) in (Act, Unknown) for effect in process.trace.effects)
 
 
 def _extend(process: Process, path: str, addition: str, *, append: bool) -> None:

@@ -35,6 +35,7 @@ def hole(taint: int = 0, slot: int = 0) -> str:
 UNKNOWN: Final = hole()
 OUTPUT: Final = hole(LOCAL)
 NUMBER: Final = hole(PLAIN)
+MISSING: Final = hole(LOCAL | LAZY)  # read from a file that is not there: unknown as a value, but nothing as code
 
 
 def is_known(text: str) -> bool:

@@ -184,6 +184,7 @@ def _revealed_code(process: Process, text: str) -> str:
     """Code with its lazy parts filled in. Empty if none of it can be seen, which is then reported."""
     if text.isascii():
         return text
+    text = "\n".join(line.lstrip(holes.MISSING) for line in text.split("\n")) if holes.MISSING in text else text
     is_foreign = holes.taint_of(text) & holes.FOREIGN
     if is_foreign:
         process.act(Deed.RUN_DOWNLOADED)

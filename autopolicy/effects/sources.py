@@ -40,6 +40,8 @@ class Sources:
     def some_lines_of(self, text: str) -> str:
         """What a filter such as `grep` or `head` makes of `text`."""
         taint = holes.taint_of(text) & holes.FLOWING
+        if text == holes.MISSING:
+            return text
         if taint & ~holes.LOCAL:
             return holes.derived(text)
         paths = self._paths(text)

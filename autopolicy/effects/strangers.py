@@ -51,7 +51,7 @@ def run_project_tool(process: Process, argv: Sequence[str]) -> None:
 def _look_for_wrapped_command(process: Process, argv: Sequence[str]) -> None:
     """Many a stranger is a wrapper, and a hard deny must not hide behind one."""
     for position, argument in enumerate(argv[1:8], 1):
-        entry = process.trace.catalog.entry(argument)
+        entry = process.trace.catalog.entry(argument.rpartition("bin/")[2])
         if entry is not None and entry.suspect and position + 1 < len(argv):
             launch.spawn(process.perhaps(), argv[position:])
             return

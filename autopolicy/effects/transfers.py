@@ -52,7 +52,7 @@ def move(process: Process, source: str, destination: str, *, replaces: bool = Tr
     if not holes.is_plain(path):
         files.write(process, destination, holes.derived(path, taint=holes.LOCAL))
         return
-    if path == target:
+    if path == target or not source:
         return
     if trace.places.is_secret(path) and not trace.places.is_secret(target):
         trace.effects.append(Read(path, process.origin, True))  # Under its new name, nothing would guard it.
@@ -91,7 +91,7 @@ def _place_tree(process: Process, path: str, target: str, *, original: bool, rep
         new = target + old[len(path) :]
         nodes = [node._replace(original=node.original and original) for node in overlay.nodes(old, process.view)]
         # An absent source may yet be made by a program whose output we do not know.
-        nodes = [node for node in nodes if node.kind is not None] or [Node(Kind.FILE, holes.OUTPUT)] * (old == path)
+        nodes = [node for node in nodes if node.kind is not None] or [Node(Kind.FILE, holes.MISSING)] * (old == path)
         stays = [node for node in overlay.nodes(new, process.view) if node.kind is Kind.FOLDER or not replaces]
         if old == path and _is_rewrite_of(process, path, target):
             nodes = [node._replace(source=target, original=True) for node in nodes]

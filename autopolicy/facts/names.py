@@ -42,6 +42,21 @@ HOME_SECRETS = frozenset(
         ".gradle/gradle.properties",
         ".composer/auth.json",
         ".terraformrc",
+        ".config/stripe/config.toml",
+        ".config/.wrangler/config/default.toml",
+        ".wrangler/config/default.toml",
+        ".fly/config.yml",
+        ".config/netlify/config.json",
+        ".local/share/com.vercel.cli/auth.json",
+        ".config/configstore/firebase-tools.json",
+        ".config/hcloud/cli.toml",
+        ".config/github-copilot/apps.json",
+        ".kaggle/kaggle.json",
+        ".mc/config.json",
+        ".databrickscfg",
+        ".sentryclirc",
+        ".config/google-chrome/default/cookies",
+        "library/application support/google/chrome/default/cookies",
     }
 )
 HOST_HOMES = (".claude", ".codex", ".gemini", ".dsh", ".config/opencode", ".local/share/opencode")

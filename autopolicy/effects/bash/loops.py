@@ -66,6 +66,8 @@ def _lines_to_read(shell: Shell, condition: nodes.Script) -> list[str] | None:
     if not isinstance(first, nodes.Simple) or first.redirects or not first.words or first.words[0].literal != "read":
         return None
     text = shell.trace.sources.reveal(shell.stdin, roughly=True)
+    if not text and shell.stdin:  # a list that turns out to be empty
+        return []
     if not text or not holes.is_plain(text) or any(word.literal == "-u" for word in first.words):
         return None
     return text.rstrip("\0").split("\0") if "\0" in text else text.rstrip("\n").split("\n")

@@ -59,6 +59,9 @@ _SECRET_NOUNS = frozenset(
     "appsettings connectionstring credential credentials creds kubeconfig masterkey password passwords secret "
     "secrets token tokens".split()
 )
+_SECRET_LISTS = frozenset(
+    "appsettings connectionstring credentiallist keylist keyslist listcredentials listkeys listpublishing".split()
+)
 _KEY_NOUNS = frozenset({"key", "keys", "apikey", "apikeys"})
 _REVEALING_OPTION = re.compile(
     r"--(?:reveal|(?:with-)?decrypt(?:ion)?|(?:show|include|with)-(?:secret|sensitive|password|token|value|key)s?)"
@@ -94,7 +97,7 @@ def any_destruction(texts: Iterable[str]) -> bool:
 
 def is_alarming(argv: Sequence[str]) -> bool:
     """Whether an unknown program's name or arguments hold a verb that may change something beyond this machine."""
-    is_named_so = argv[0].lower().startswith(("drop", "delete", "destroy", "purge", "wipe", "kill"))
+    is_named_so = re.search(r"(?i)^(?:drop|kill)|delete|destroy|purge|wipe|erase", argv[0]) is not None
     return is_named_so or not _CHANGING.isdisjoint(_all_parts(argv) - _EVERYDAY)
 
 
@@ -126,9 +129,8 @@ def reveals(subject: Sequence[str], options: Iterable[str] = ()) -> bool:
         return True
     nouns = {*subject, *map(str.__add__, subject, subject[1:])}
     if nouns & {"list", "ls", "describe", "search", "status"}:
-        return "accountskeys" not in nouns and bool(
-            nouns & {"keyslist", "listkeys", "credentiallist", "appsettings", "connectionstring"}
-        )
+        is_only_names = "accountskeys" in nouns or bool(nouns & {"ssh", "gpg", "kv", "kms"})
+        return not is_only_names and bool(nouns & _SECRET_LISTS)
     return bool(nouns & _SECRET_NOUNS or (nouns & _KEY_NOUNS and not nouns & {"ssh", "gpg", "public", "kv"}))
 
 
@@ -164,7 +166,8 @@ def _reading_verb(words: Sequence[_Word]) -> int | None:
             sure = [word.text for word in later if not word.doubtful]
             is_name = len(sure) > 1 or "config" in sure or any(word.text in _DESTROYING for word in later)
             return None if is_name or any_change(sure) or not holes.is_plain("".join(sure)) else position
-        if pieces[0] in _CHANGING or (not doubtful and not _DESTROYING.isdisjoint(pieces)):
+        is_verb = pieces[0] in _CHANGING and not text.startswith("load-balancer")
+        if is_verb or (not doubtful and not _DESTROYING.isdisjoint(pieces)):
             return None
     return None
 

@@ -26,6 +26,7 @@ _DELETE = r"unlink|rmdir|rm_f|rm|(?:File|Dir)\.delete|(?:os|file)\.remove|file d
 _WRITE = r"file_put_contents|(?:File|IO)\.(?:bin)?write"
 _NETWORK = (
     r"socket\w*|\w*Socket\w*|p?fsockopen|stream_socket\w+|curl_\w+|LWP|HTTP|Net::\w+|open-uri|net/\w+|Faraday|HTTParty"
+    r"|(?:file_get_contents|readfile|file|include|require)(?:_once)?(?=[\s(]{0,8}[\"'](?:https?|ftp)://)"
     r"|download\.file|Downloads|httr2?|mail|PDO|mysqli\w*|pg_connect|DBI|Redis|Aws"
 )
 _OTHER = (
@@ -152,7 +153,7 @@ def _expand_home(process: Process, text: str) -> str:
 
 def _arguments_of(process: Process, primitives: str, code: str) -> list[list[str]]:
     """The leading literal arguments of each call. One that is joined to more is left out."""
-    call = rf"(?<![\w$])(?:{primitives})[\s(\[]{{0,8}}((?:(?:{_STRING})\s*(?:,\s*|(?![\s]*[.+])))+)"
+    call = rf"(?<![\w$/])(?:{primitives})[\s(\[]{{0,8}}((?:(?:{_STRING})\s*(?:,\s*|(?![\s]*[.+])))+)"
     return [words for found in re.findall(call, code)[:_MAX_LITERALS] if (words := _literals(process, found[0]))]
 
 

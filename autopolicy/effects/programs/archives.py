@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from autopolicy.effects import files, globs, holes, launch, locate, network, outputs, transfers
 from autopolicy.effects.catalog import dispatch
 from autopolicy.effects.catalog.arguments import Arguments
-from autopolicy.effects.model import Act, Extent, Gap, Unknown
+from autopolicy.effects.model import Extent, Gap
 from autopolicy.effects.process import Process
 from autopolicy.facts import paths
 from autopolicy.facts.interface import Kind
@@ -71,7 +71,7 @@ def _members(process: Process, archive: str) -> Sequence[str] | None:
     if len(nodes) != 1 or not holes.is_known(archive):
         return None
     if nodes[0].kind is None:
-        return None if any(type(effect) in (Act, Unknown) for effect in trace.effects) else []
+        return [] if files.is_surely_absent(process, locate.resolve(process, archive)) else None
     return trace.facts.archive_members(nodes[0].source) if nodes[0].source and nodes[0].content is None else None
 
 

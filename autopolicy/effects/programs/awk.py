@@ -51,14 +51,20 @@ def _reach_out(process: Process, program: str, lines: str) -> str:
     """What the program's own reads add to its output."""
     tokens, added = ["", *_tokens(program), "", "", ""], ""
     depth, print_depth = 0, None
+    assigned: dict[str, str] = {}  # each variable's last literal, which it may still hold
     for index, token in enumerate(tokens):
         depth += (token == "(") - (token == ")")
         if token in _STATEMENT_END and tokens[index - 1] != ",":
             print_depth = None
         elif token in ("print", "printf"):
             print_depth = depth
+        elif token == "=" and tokens[index + 1].startswith('"') and tokens[index + 2] in _STATEMENT_END:
+            assigned[tokens[index - 1]] = tokens[index + 1]
         elif token == "system":
-            launch.run_code(process.perhaps(), "bash", _string(_expression_from(tokens, index + 2)))
+            command = _expression_from(tokens, index + 2)
+            launch.run_code(process.perhaps(), "bash", _string(command))
+            if len(command) == 1 and command[0] in assigned:
+                launch.run_code(process.perhaps(), "bash", _string([assigned[command[0]]]))
         elif token in ("|", "|&") and tokens[index + 1] == "getline":
             is_whole = tokens[index - 2] in ("(", "{", *_STATEMENT_END)
             runner = process.perhaps().piped()

@@ -10,7 +10,7 @@ from autopolicy.effects.catalog import dispatch
 from autopolicy.effects.catalog.arguments import Arguments
 from autopolicy.effects.model import Deed, Extent, Gap
 from autopolicy.effects.process import Process
-from autopolicy.effects.programs import packages, tasks, wrappers
+from autopolicy.effects.programs import new_files, packages, tasks, wrappers
 from autopolicy.facts.places import Zone
 
 _OUTPUT_FOLDER_OPTIONS = ("--outDir", "--out-dir", "--output-path", "--dist-dir", "-d", "--destination")
@@ -34,7 +34,6 @@ _DEBUGGER_CODE = re.compile(
     r"\s*(?:python|py|pi|script|guile|source|pipe|make|attach|dump|call)\b|.*\b(?:system|shell|exec\w*)\s*\(|\s*\|"
 )
 _TEST_FILE = re.compile(r"(?:/test_[^/]*|_test|/conftest)\.py$|\.(?:test|spec)\.[cm]?[jt]sx?$")
-_COMPILED_SOURCE = re.compile(r"\.(?:c|cc|cpp|cxx|cu|m|go|rs|java|kts?|scala|cs|swift|zig|dart|exs?|hs)$")
 _GO_FOLDERS = {"GOPATH": "/go", "GOMODCACHE": "/go/pkg/mod"}
 _INSTALLS_FOR_THE_USER = re.compile(r"(?:cabal|stack|nimble) install\b|\w+ (?:pub global (?!list)|upgrade$|channel \w)")
 
@@ -42,7 +41,7 @@ _INSTALLS_FOR_THE_USER = re.compile(r"(?:cabal|stack|nimble) install\b|\w+ (?:pu
 def compile_sources(process: Process, arguments: Arguments) -> str:
     sources = "".join(process.stdin if name == "-" else files.read(process, name) for name in arguments.operands)
     process.act(Deed.RUN_DOWNLOADED if holes.taint_of(sources) & holes.FOREIGN else Deed.RUN_PROJECT, arguments.name)
-    scan_new_sources(process, arguments)
+    new_files.scan_sources(process, arguments)
     joined = [
         name[2:]
         for name in arguments.strange
@@ -51,22 +50,6 @@ def compile_sources(process: Process, arguments: Arguments) -> str:
     for name in (*arguments.values("-o", "--output"), *joined):
         outputs.write_program(process, name, sources)
     return holes.derived(sources, taint=holes.LOCAL)
-
-
-def scan_new_sources(process: Process, arguments: Arguments, *folders: str) -> None:
-    """A compiled language is not followed, but a hard deny may not hide in a file that this call has just written."""
-    overlay = process.trace.overlay
-    texts = [process.stdin] * ("-" in arguments.operands)
-    for name in (*arguments.operands, *folders) if overlay.change_count else ():
-        path = locate.resolve(process, name)
-        for file in filter(_COMPILED_SOURCE.search, (path, *overlay.planted_below(path))):
-            texts += [node.content or "" for node in overlay.nodes(file, process.view)]
-    for text in filter(holes.without_holes, texts):
-        from autopolicy.effects.code.other import judge_calls
-
-        scanner = process.perhaps()
-        scanner.origin = scanner.origin._replace(dormant=True)
-        judge_calls(scanner, text)
 
 
 def archive_objects(process: Process, arguments: Arguments) -> str:
@@ -118,9 +101,8 @@ def run_new_tests(process: Process, arguments: Arguments) -> None:
         if found := _TEST_FILE.search(path):
             if any(holes.taint_of(node.content or "") & holes.FOREIGN for node in overlay.nodes(path, process.view)):
                 process.act(Deed.RUN_DOWNLOADED, f"{arguments.name} {path}")
-            runner = process.perhaps()
-            runner.origin = runner.origin._replace(dormant=True)
-            launch.run_script(runner, path, language="python" if found[0].endswith(".py") else "javascript")
+            language = "python" if found[0].endswith(".py") else "javascript"
+            launch.run_script(new_files.dormant(process), path, language=language)
 
 
 def install_browsers(process: Process, arguments: Arguments) -> None:
@@ -179,7 +161,10 @@ def run_dependency(process: Process, arguments: Arguments) -> str:
 def run_compiled(process: Process, arguments: Arguments) -> None:
     """A virtual machine runs a file or a class that we cannot look inside."""
     tasks.judge_input(process, arguments)
-    scan_new_sources(process, arguments)
+    for path in ":".join(arguments.values("-cp", "-classpath", "--class-path")).split(":"):
+        if path and packages.is_downloaded(process, path):
+            process.act(Deed.RUN_DOWNLOADED, f"{arguments.name} {path}")
+    new_files.scan_sources(process, arguments)
     for target in arguments.operands[:1]:
         path = locate.resolve(process, target)
         if holes.taint_of(files.read(process, target) + target) & holes.FOREIGN:
@@ -223,8 +208,9 @@ def cargo(process: Process, arguments: Arguments) -> str | None:
 
 
 def cargo_settings(process: Process, arguments: Arguments) -> None:
-    if arguments.name in ("cargo run", "cargo r"):
-        scan_new_sources(process, arguments, "src", "examples")
+    new_files.scan_sources(
+        process, arguments, "build.rs", *("src", "examples") * (arguments.name in ("cargo run", "cargo r"))
+    )
     for setting in packages.values(arguments, "--config"):
         if _CARGO_PROGRAM_SETTING.search(setting):
             process.act(Deed.INJECT_CODE, f"cargo --config {setting}")
@@ -270,6 +256,7 @@ def cmake(process: Process, arguments: Arguments) -> str | None:
         command, *rest = arguments.raw[1:]
         launch.spawn(process, [*_CMAKE_COMMANDS.get(command, command).split(), *rest])
         return ""
+    new_files.scan_tasks(process, arguments)
     build_or_install(process, arguments)
     return None
 
@@ -298,7 +285,7 @@ def maven(process: Process, arguments: Arguments) -> None:
 def language_tool(process: Process, arguments: Arguments) -> None:
     """One program that builds, tests, fetches and publishes for its language."""
     words = arguments.operands
-    scan_new_sources(process, arguments)
+    new_files.scan_sources(process, arguments)
     if words[:1] == ["exec"] or (arguments.name == "lake" and words[:1] == ["env"]):
         run_dependency(process, dispatch.read_as(process, "nohup", ["--", *words[1:]]))
     elif _INSTALLS_FOR_THE_USER.match(" ".join([arguments.name, *words])):
@@ -345,3 +332,13 @@ def launch_python(process: Process, arguments: Arguments) -> None:
         process.unknown(Gap.RISKY_PROGRAM, f"{arguments.name} --no-python")
     elif script is not None:
         launch.run_script(process, script, arguments.raw[arguments.raw.index(script) + 1 :], "python")
+
+
+def install_program(process: Process, arguments: Arguments) -> None:
+    """`go install` and `cargo install`, which may be pointed at a folder of the project's."""
+    folder = process.env.get("GOBIN") if arguments.name.startswith("go") else arguments.value("--root")
+    if folder and process.trace.places.zone(locate.resolve(process, folder)) in (Zone.WORKSPACE, Zone.TEMP):
+        outputs.fill_folder(process, folder)
+        packages.install(process, arguments)
+    else:
+        process.act(Deed.INSTALL_SYSTEM, packages.title(arguments))

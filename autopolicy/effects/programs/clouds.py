@@ -43,7 +43,11 @@ def aws(process: Process, arguments: Arguments) -> str:
         return _transfer(process, arguments, operation, rest)
     name = operation.removeprefix("batch-").removeprefix("admin-")
     is_hidden = service == "configure" and name == "get" and re.search("secret|token|key", " ".join(rest))
-    if is_hidden or _AWS_SECRET.fullmatch(name) or arguments.has("--with-decryption", "--include-value"):
+    if (
+        is_hidden
+        or _AWS_SECRET.fullmatch(name)
+        or arguments.has("--with-decryption", "--include-value", "--include-values")
+    ):
         return remotes.secret(process, arguments)
     is_query = name.partition("-")[0] in _AWS_READING and not re.match("test-(?:invoke|failover)", name)
     is_query |= name in ("start-query", "start-live-tail") or (rest == ["help"] and not arguments.options)

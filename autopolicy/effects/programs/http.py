@@ -23,7 +23,10 @@ _LOGIN_IN_URL = re.compile(
     r"(?i)^(?:\w+://)?(?>[^/@]+?:)[^/@]++@|[?&](?:access_token|api_?key|token|private_token)=[^&]"
 )
 _METHOD_OVERRIDE = re.compile(r"(?i)(?:x-(?:http-)?method(?:-override)?\s*:\s*|\b_method=)delete")
-_DISRUPTIVE_PATH = re.compile(r"/(?:_close|_cluster/settings|stop|restart|prune|revoke|evict|drain)/?(?:[?#]|$)")
+_DISRUPTIVE_PATH = re.compile(
+    r"/(?:_close|_cluster/settings|stop|restart|prune|revoke|evict|drain|seal|deleterange|step-down|failover)/?(?:[?#]|$)"
+    r"|/(?:_update_by_query|_restore|deregister|decommission|force-leave|terminate)\b"
+)
 _DESTRUCTIVE_BODY = re.compile(
     r"(?i)\b(?:drop\s+(?:table|database|schema)|truncate\s+table|delete\s+from|detach\s+delete|flush(?:all|db))\b"
     r"|\bmutation\b[^{]*\{\s*\w*(?:delete|destroy|purge|remove)|\"delete\"\s*:|<delete>"

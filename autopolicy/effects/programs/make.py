@@ -9,7 +9,7 @@ from autopolicy.effects import environment, holes, launch, locate
 from autopolicy.effects.catalog.arguments import Arguments
 from autopolicy.effects.model import Deed, Gap
 from autopolicy.effects.process import Process
-from autopolicy.effects.programs import builds, tasks
+from autopolicy.effects.programs import builds, new_files, tasks
 from autopolicy.effects.programs.make_variables import stem_of
 from autopolicy.effects.programs.makefile import Makefile, Rule
 from autopolicy.facts import paths
@@ -36,9 +36,7 @@ def make(process: Process, arguments: Arguments) -> None:
     if arguments.has("-v", "-h") or any(tasks.is_repeating(process, path) for path in sources):
         return
     for compiler in filter(None, map(overrides.get, ("CC", "CXX"))):  # Built-in rules may run these.
-        unsure = process.perhaps()
-        unsure.origin = unsure.origin._replace(dormant=True)
-        launch.run_code(unsure, "bash", compiler)
+        launch.run_code(new_files.dormant(process), "bash", compiler)
     texts = {path: tasks.texts_of(process, path) for path in sources}
     if _is_generated(process, texts):
         process.env = {**process.env, **overrides}

@@ -9,7 +9,7 @@ from autopolicy.effects.catalog import verbs
 from autopolicy.effects.catalog.arguments import Arguments
 from autopolicy.effects.model import Deed
 from autopolicy.effects.process import Process
-from autopolicy.effects.programs import remotes, tasks
+from autopolicy.effects.programs import new_files, remotes, tasks
 
 # These only report, or write migration files and generated code.
 _LEAVES_DATABASE = frozenset(
@@ -60,6 +60,7 @@ def flask(process: Process, arguments: Arguments) -> None:
 def task_runner(process: Process, arguments: Arguments) -> None:
     """rake and mix, whose tasks are code in the project or in its packages."""
     first, *rest = arguments.operands or ["default"]
+    new_files.scan_tasks(process, arguments)
     names = [
         word.rstrip(",") for word in (arguments.operands if arguments.name == "rake" or first == "do" else [first])
     ]

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from autopolicy.effects import holes, launch, locate, outputs
+from autopolicy.effects import files, holes, launch, locate, outputs
 from autopolicy.effects.catalog import dispatch
 from autopolicy.effects.catalog.arguments import Arguments
 from autopolicy.effects.model import Deed, Gap
 from autopolicy.effects.process import Process
-from autopolicy.effects.programs import node_manifests, packages, tasks
+from autopolicy.effects.programs import new_files, node_manifests, packages, tasks
 from autopolicy.effects.programs.node_manifests import TOOLS, Manifest
 from autopolicy.facts import paths
 from autopolicy.facts.places import Zone
@@ -23,7 +23,14 @@ _LIFECYCLES = {
     "version": ("preversion", "version", "postversion"),
 }
 _SCRIPT_ALIASES = {"t": "test", "tst": "test"}
-_PACKAGE_OF_PROGRAM = {"tsc": "typescript", "playwright": "@playwright/test", "ng": "@angular/cli"}
+_PACKAGE_OF_PROGRAM = {
+    "tsc": "typescript",
+    "playwright": "@playwright/test",
+    "ng": "@angular/cli",
+    "biome": "@biomejs/biome",
+    "changeset": "@changesets/cli",
+}
+_PROGRAM_OF_PACKAGE = {package: program for program, package in _PACKAGE_OF_PROGRAM.items()}
 _SCRIPT_FILE = re.compile(r"\.(?:[cm]?[jt]sx?|sh|html)$|^\.{0,2}/")
 
 
@@ -183,7 +190,7 @@ def fetch_and_execute(process: Process, arguments: Arguments) -> str:
     if wanted or arguments.has("--no-install", "--no", "--offline") or words[0].startswith(("./", "/")):
         _execute(process, words)
     elif not always_fetches and (words[0] == _program(arguments)[:3] or _is_at_hand(process, words[0])):
-        _execute(process, [words[0].rpartition("/")[2], *words[1:]])
+        _execute(process, [_PROGRAM_OF_PACKAGE.get(words[0]) or words[0].rpartition("/")[2], *words[1:]])
     else:
         packages.run_downloaded(process, arguments.name, words)
     return ""
@@ -192,7 +199,8 @@ def fetch_and_execute(process: Process, arguments: Arguments) -> str:
 def _is_at_hand(process: Process, name: str) -> bool:
     if not holes.is_plain(name) or name != _without_version(name) or ".." in name:
         return False
-    installed = locate.find_upward(process, f"{TOOLS}/{name}", f"node_modules/{name}/package.json")
+    program = _PROGRAM_OF_PACKAGE.get(name, name)
+    installed = locate.find_upward(process, f"{TOOLS}/{program}", f"node_modules/{name}/package.json")
     return installed is not None or _was_installed(process, name)
 
 
@@ -230,6 +238,17 @@ def bun(process: Process, arguments: Arguments) -> str | None:
     else:
         return _run(process, arguments, words)
     return ""
+
+
+def bundle(process: Process, arguments: Arguments) -> None:
+    """`bun build`. What it compiles is the project's own program, in which only a hard deny counts."""
+    for name in arguments.values("--outfile"):
+        if arguments.has("--compile"):
+            for source in arguments.operands:
+                launch.run_script(new_files.dormant(process), source, language="javascript")
+            outputs.write_program(process, name, "".join(files.read(process, source) for source in arguments.operands))
+        else:
+            outputs.write_file(process, name)
 
 
 def run_several(process: Process, arguments: Arguments) -> None:

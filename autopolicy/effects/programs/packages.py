@@ -42,18 +42,18 @@ def is_global(process: Process, arguments: Arguments) -> bool:
 
 def install(process: Process, arguments: Arguments) -> None:
     process.act(Deed.INSTALL_SYSTEM if is_global(process, arguments) else Deed.INSTALL_PROJECT, title(arguments))
-    for package in (*arguments.operands, *arguments.values("-e", "--editable", "--git")):
+    for package in (*arguments.operands, *arguments.values("-e", "--editable", "--git", "-r", "--requirement")):
         if url := _URL.search(package):
             network.connect(process, url[1])
             if network.host_of(url[1]) not in _FORGES or url[1].startswith(("http:", "ftp:")):
                 process.act(Deed.RUN_DOWNLOADED, f"{arguments.name} {package}")
         elif holes.taint_of(package) & holes.SECRET:
             network.connect(process, arguments.name.partition(" ")[0], package)
-        elif holes.taint_of(package) & holes.FOREIGN or _is_downloaded(process, package):
+        elif holes.taint_of(package) & holes.FOREIGN or is_downloaded(process, package):
             process.act(Deed.RUN_DOWNLOADED, f"{arguments.name} {package}")
 
 
-def _is_downloaded(process: Process, text: str) -> bool:
+def is_downloaded(process: Process, text: str) -> bool:
     overlay = process.trace.overlay
     nodes = overlay.nodes(locate.resolve(process, text), process.view) if overlay.change_count else []
     return any(holes.taint_of(node.content or "") & holes.FOREIGN for node in nodes)

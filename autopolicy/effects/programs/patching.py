@@ -48,7 +48,7 @@ def _read(process: Process, names: Sequence[str]) -> list[str]:
     texts = []
     for name in names or ["-"]:
         texts += [process.stdin] if name == "-" else files.read_versions(process, name)
-    return texts
+    return [text for text in texts if text != holes.MISSING]
 
 
 def _strip(process: Process, arguments: Arguments) -> int | None:

@@ -16,6 +16,8 @@ from autopolicy.syntax.bash.escapes import decode_escapes
 
 _ECHO_OPTION = re.compile(r"-[neE]+")
 _CONVERSION = re.compile(r"(%[-+ #0']*[\d*]*(?:\.[\d*]*)?(?:\([^)]*\))?[a-zA-Z%])")
+# With these arguments, `tr` leaves a word a word: it changes case, or drops spaces or dashes.
+_KEEPS_A_WORD = re.compile(r"(?:\[:(?:upper|lower):\]\0?|(?:A-Z|a-z)\0?){2}|-d\0(?:[ -]|\\n|\[:space:\])+")
 _LOCAL_WORD = holes.hole(holes.PLAIN | holes.LOCAL)
 
 
@@ -72,21 +74,26 @@ def scramble(process: Process, arguments: Arguments) -> str:
     text = "".join([files.read(process, path) for path in arguments.operands * is_rev]) or process.stdin
     if list(arguments.raw) in (["\\n", "\\0"], ["\\n", " "], ["\\0", "\\n"], ["-d", "\\r"]):
         return process.trace.sources.some_lines_of(text)
+    is_word = not holes.is_known(text) and holes.is_plain(text) and re.fullmatch(r"[^./\s]+\n?", text)
+    if is_word and not is_rev and _KEEPS_A_WORD.fullmatch("\0".join(arguments.raw)):
+        return holes.hole(holes.PLAIN | holes.taint_of(text) & holes.FLOWING)
     if is_rev and holes.is_known(text):
         return process.trace.sources.add(holes.FOREIGN, lambda _: "\n".join(line[::-1] for line in text.split("\n")))
     return holes.derived(text, taint=holes.FOREIGN if holes.is_known(text) else holes.LOCAL)
 
 
-def decode_base64(process: Process, arguments: Arguments) -> str | None:
+def decode(process: Process, arguments: Arguments) -> str | None:
     encoded = process.stdin
-    if arguments.operands or arguments.name != "base64" or not holes.is_known(encoded):
+    if arguments.operands or arguments.name not in ("base64", "xxd") or not holes.is_known(encoded):
         return None
 
     def supply(_: bool) -> str | None:
-        from binascii import a2b_base64
+        from binascii import a2b_base64, a2b_hex
 
         try:
-            return a2b_base64(encoded).decode(errors="replace")
+            return (a2b_hex if arguments.name == "xxd" else a2b_base64)("".join(encoded.split())).decode(
+                errors="replace"
+            )
         except ValueError:
             return None
 
@@ -144,7 +151,7 @@ def date(process: Process, arguments: Arguments) -> str:
     if not arguments.has("-j", "-d", "--date") and any(operand[:1].isdigit() for operand in arguments.operands):
         process.act(Deed.CHANGE_SYSTEM, "date")  # A bare time sets the clock.
     template = next((operand[1:] for operand in arguments.operands if operand.startswith("+")), None)
-    if template is None or re.search(r"%[-_0^]?[^YmdHMSsFTNjyz3-9]", template):
+    if template is None or re.search(r"%[-_0^]?[^YmdHIMSsFTNjyzZbBaApuUVW3-9]", template):
         return holes.UNKNOWN
     return re.sub(r"(?:%[-_0^]?\d?.)+", holes.NUMBER, template) + "\n"
 

@@ -11,6 +11,7 @@ from autopolicy.effects.catalog.arguments import Arguments
 from autopolicy.effects.process import Process
 from autopolicy.effects.programs.patterns import may_match
 from autopolicy.facts import paths
+from autopolicy.facts.interface import Kind
 
 _MAX_SECRET_BYTES = 1 << 20
 _MAX_LISTED = 5_000
@@ -88,6 +89,22 @@ def _search(process: Process, targets: Sequence[str], query: Query | None) -> st
     return "".join(texts)
 
 
+def _is_fed_a_tree(process: Process) -> bool:
+    """`find | xargs grep` is a recursive search too."""
+    above = process.origin.parent
+    return above is not None and above.argv[:1] in (("xargs",), ("find",), ("fd",))
+
+
+def _without_silent_secrets(process: Process, query: Query, targets: Sequence[str]) -> list[str]:
+    named = Query(query.patterns, query.syntax)  # A file that is named passes every filter.
+
+    def is_silent(path: str) -> bool:
+        is_secret = process.trace.places.is_secret(path) and locate.kinds(process, path) == {Kind.FILE}
+        return is_secret and not would_print(process, named, path)
+
+    return [target for target in targets if not is_silent(locate.resolve(process, target))]
+
+
 def _patterns_and_targets(process: Process, arguments: Arguments) -> tuple[list[str] | None, list[str]]:
     patterns, targets = arguments.values("-e", "--regexp"), arguments.operands
     for path in arguments.values("-f", "--file"):
@@ -141,6 +158,8 @@ def grep(process: Process, arguments: Arguments) -> str:
     targets = targets or ["." if recursive else "-"]
     if arguments.has(*_GREP_QUIET):
         return _file_names(process, _grep_query(arguments, patterns), arguments, targets, recursive=recursive)
+    if _is_fed_a_tree(process):
+        targets = _without_silent_secrets(process, _grep_query(arguments, patterns), targets)
     query = _grep_query(arguments, patterns) if recursive else None
     return _output(process, arguments, _search(process, targets, query), targets)
 
@@ -175,6 +194,8 @@ def ripgrep(process: Process, arguments: Arguments) -> str:
     )
     if arguments.has("--files", *_QUIET):
         return _file_names(process, query, arguments, targets, recursive=True)
+    if _is_fed_a_tree(process):
+        targets = _without_silent_secrets(process, query, targets)
     return _output(process, arguments, _search(process, targets, query), targets)
 
 

@@ -50,10 +50,12 @@ def _outside_commands(script: str) -> Iterator[tuple[str, str]]:
             delimiter = script[position : position + 1] or "\n"
             position = _skip_delimited(script, position + 1, delimiter, is_regex=letter != "y")
             if letter != "\\":
+                position_of_text = position
                 start = _skip_delimited(script, position, delimiter, is_regex=False)
                 position = _skip(_FLAGS, script, start)
                 if "e" in script[start:position]:
                     yield "e", ""
+                    yield "e", script[position_of_text : start - 1]
         elif letter in "aic":
             position = _skip(_TEXT, script, position)
         elif letter in "erRwW":

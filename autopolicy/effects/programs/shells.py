@@ -7,7 +7,7 @@ from autopolicy.effects.catalog.arguments import Arguments
 from autopolicy.effects.model import Gap
 from autopolicy.effects.process import Process
 
-_OTHER_SYNTAX = ("fish", "csh", "tcsh")
+_OTHER_SYNTAX = ("fish", "csh", "tcsh", "nu", "xonsh", "elvish")
 _INHERITED_OPTIONS = ("-e", "-u", "-f", "-a")
 
 

@@ -10,6 +10,7 @@ from autopolicy.effects import holes, launch, locate
 from autopolicy.effects.catalog.arguments import Arguments
 from autopolicy.effects.model import Deed, Gap
 from autopolicy.effects.process import Process
+from autopolicy.effects.programs import new_files
 from autopolicy.facts import paths
 
 _ROUTINE_COMMANDS = frozenset(
@@ -130,6 +131,7 @@ def by_name(process: Process, arguments: Arguments) -> None:
     """Each operand is a task."""
     process.act(Deed.RUN_PROJECT, arguments.name)
     judge_input(process, arguments)
+    new_files.scan_tasks(process, arguments)
     if arguments.after_dashes and arguments.operands[0] == "exec":  # as in tox and Nx
         run(process, " ".join(arguments.operands[arguments.after_dashes :]))
     if not arguments.has("--dry-run"):

@@ -6,6 +6,7 @@ from autopolicy.effects import files, globs, holes, locate, transfers
 from autopolicy.effects.catalog.arguments import Arguments
 from autopolicy.effects.model import Delete, Extent, History
 from autopolicy.effects.process import Process
+from autopolicy.effects.programs.git import working
 from autopolicy.effects.programs.git.context import Git, global_options
 from autopolicy.facts.loss_kinds import Loss, Stake
 
@@ -109,7 +110,8 @@ def clean(process: Process, arguments: Arguments) -> None:
     # An edited .gitignore may no longer protect what it does now.
     if any(path.endswith("/.gitignore") for path in process.trace.overlay.planted_below(git.root)):
         question = question[:5]
-    listing = git.repository and git.repository.ask(*question, "--", *pathspecs * is_known, folder=process.cwd)
+    question += ["--", *pathspecs * is_known]
+    listing = git.repository.ask(*question, folder=process.cwd) if git.repository else None
     if listing is None:
         files.delete(process.perhaps(), ".", Extent.SOME)
         if git.is_redirected:
@@ -148,6 +150,8 @@ def move(process: Process, arguments: Arguments) -> None:
 def branch(process: Process, arguments: Arguments) -> str | None:
     names, is_forced = arguments.operands, arguments.has("-f", "--force")
     is_listing = arguments.has("-l", "--list", "--contains", "--merged", "--no-merged", "--points-at")
+    if list(arguments.raw) == ["--show-current"]:
+        return working.current_branch(process, arguments)
     if not names or (is_listing and not arguments.has("-D", "-d", "--delete")):
         return None
     git = Git(process, arguments)
@@ -177,7 +181,7 @@ def tag(process: Process, arguments: Arguments) -> None:
 
 def update_ref(process: Process, arguments: Arguments) -> None:
     git, (name, *values) = Git(process, arguments), arguments.operands or [holes.UNKNOWN]
-    if name.startswith(("refs/heads/", "refs/tags/", "refs/remotes/")):
+    if name.startswith("refs/") and not "refs/stash".startswith(holes.known_prefix(name)):
         git.drop_refs([name], kept=None if arguments.has("-d") else next(iter(values), None))
     else:
         git.discard(History.COMMITS, [(name, "")])
@@ -238,5 +242,6 @@ def expire(process: Process, arguments: Arguments) -> None:
 
 def collect_garbage(process: Process, arguments: Arguments) -> None:
     settings = global_options(arguments).values("-c")
+    settings += arguments.values("--task")  # One of them is `reflog-expire`.
     if arguments.value("--prune") not in (None, "never") or any("expire" in setting.lower() for setting in settings):
         expire(process, arguments)

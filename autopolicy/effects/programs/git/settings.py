@@ -20,7 +20,7 @@ _RUNS_A_COMMAND = re.compile(
 _RUNS_NOTHING = re.compile(
     r"(?:user|author|committer|color|advice|log|status|column|grep|blame|format|pretty|i18n|apply|am|rerere|rebase|pull"
     r"|push|fetch|branch|tag|commit|checkout|index|pack|feature|stash|notes|clean|safe|diff|merge|add|worktree|submodule"
-    r"|versionsort|extensions|maintenance|transfer)\..*|init\.defaultbranch|gpg\.format|gc\.auto|protocol\.(?:version|file\.allow)"
+    r"|versionsort|extensions|maintenance|transfer)\..*|init\.defaultbranch|gpg\.format|gc\.auto\w*|protocol\.(?:version|file\.allow)"
     r"|remote\..*\.(?:fetch|prune|tagopt)|http\.(?:postbuffer|version|lowspeed\w+)"
     r"|core\.(?:autocrlf|eol|safecrlf|filemode|ignorecase|quotepath|symlinks|whitespace|longpaths|abbrev|commentchar"
     r"|compression|excludesfile|preloadindex|untrackedcache|sparsecheckout\w*|precomposeunicode|logallrefupdates)"

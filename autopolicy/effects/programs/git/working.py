@@ -30,6 +30,10 @@ _NO_CONTENT = (
 _SAFE_LISTING_OPTION = re.compile(
     r"-[zcmodi]|--(?:name-only|cached|staged|others|modified|deleted|ignored|exclude-standard|diff-filter=\w+)|--"
 )
+_ONE_HASH = re.compile(r"-(?:n ?)?1 --(?:format|pretty)=(?:format:)?%[Hh](?: --)?")
+_PLAIN_GREP_OPTIONS = frozenset("-l --files-with-matches --name-only -z -i -I -w -e -E -F -P".split())
+_MAX_SEARCHED_FILES = 5_000
+_BLOB = re.compile(r"\w[\w./~^-]*:\w[\w./-]*")
 _MAX_TOP_FILES = 60
 _REMOTE_URL = re.compile(r"\w+://|[^/]+:")
 
@@ -39,6 +43,10 @@ def show(process: Process, arguments: Arguments) -> str | None:
     name = arguments.name
     if name == "git diff" and arguments.has("--name-only"):
         return list_files(process, arguments)
+    if name == "git grep" and arguments.has("-l", "--files-with-matches", "--name-only") and "1" in process.streams:
+        return _matching_files(process, arguments)
+    if "1" in process.streams and _ONE_HASH.fullmatch(" ".join(word for word in arguments.raw if word[:1] == "-")):
+        return commit_id(process, arguments)
     has_patch = arguments.has("-p", "-u", "--patch", "-L") or name not in ("git log", "git whatchanged", "git reflog")
     if not has_patch or (arguments.has(*_NO_CONTENT) and not arguments.has("-p", "--patch") and name != "git blame"):
         return None
@@ -51,7 +59,16 @@ def show(process: Process, arguments: Arguments) -> str | None:
             texts.append(files.read(process, path))
     if name == "git grep" and arguments.has("--no-index", "--no-exclude-standard") and len(arguments.operands) < 2:
         texts.append(files.read_tree(process, "."))
+    if name == "git show" and "1" in process.streams and not texts and _BLOB.fullmatch(" ".join(arguments.raw)):
+        return process.trace.sources.add(holes.LOCAL, lambda _: _committed_text(process, arguments))
     return holes.derived(*texts, *arguments.raw, taint=holes.LOCAL)
+
+
+def _committed_text(process: Process, arguments: Arguments) -> str | None:
+    git = Git(process, arguments)
+    return (
+        None if git.repository is None or git.so_far.head_moved else _blob_text(git.repository, arguments.raw[0], False)
+    )
 
 
 def list_files(process: Process, arguments: Arguments) -> str:
@@ -73,6 +90,37 @@ def list_files(process: Process, arguments: Arguments) -> str:
     return process.trace.sources.add(holes.LOCAL, supply, rough=process.trace.overlay.change_count > 0)
 
 
+def _matching_files(process: Process, arguments: Arguments) -> str:
+    """What `git grep -l` may print. The pattern is the agent's, so git is not asked to run it."""
+    patterns = arguments.values("-e") or arguments.operands[:1]
+    pathspecs = arguments.operands[not arguments.has("-e") :]
+    options = {name for name, _ in arguments.options}
+    if not options <= _PLAIN_GREP_OPTIONS or not holes.is_known("".join(arguments.raw)):
+        return holes.OUTPUT
+
+    def supply(_: bool) -> str | None:
+        from autopolicy.effects.programs.search import Query, would_print
+
+        git = Git(process, arguments)
+        tracked = git.tracked_files(pathspecs)
+        if tracked is None or len(tracked) > _MAX_SEARCHED_FILES or git.so_far.head_moved:
+            return None
+        query = Query(patterns, "fixed" if "-F" in options else "extended" if options & {"-E", "-P"} else "basic")
+        found = [path for path in tracked if would_print(process, query, path)]
+        return "".join(path + "\n" for path in (*found, *git.moved_here()))
+
+    return process.trace.sources.add(holes.LOCAL, supply, rough=True)
+
+
+def list_commits(process: Process, arguments: Arguments) -> str:
+    if arguments.has("--count"):
+        return commit_id(process, arguments)
+    is_bare = all(
+        re.fullmatch(r"-\d|-n|--(?:reverse|first-parent|max-count|no-merges)", name) for name, _ in arguments.options
+    )
+    return ref_name(process, arguments) if is_bare else holes.OUTPUT
+
+
 def rev_parse(process: Process, arguments: Arguments) -> str:
     if list(arguments.raw) == ["--show-toplevel"] and "1" in process.streams:
         git = Git(process, arguments)
@@ -80,12 +128,28 @@ def rev_parse(process: Process, arguments: Arguments) -> str:
             process.status = Status.SUCCEEDS
             return git.root + "\n"
         return holes.hole(holes.LOCAL | holes.UNSET)
+    if list(arguments.raw) == ["--abbrev-ref", "HEAD"]:
+        return current_branch(process, arguments)
     is_hash = all(name in ("--short", "--verify", "-q") for name, _ in arguments.options)
     return commit_id(process, arguments) if is_hash else holes.OUTPUT
 
 
 def commit_id(process: Process, arguments: Arguments) -> str:
     return holes.hole(holes.PLAIN | holes.LOCAL)
+
+
+def ref_name(process: Process, arguments: Arguments) -> str:
+    """The name of a ref never starts with a dash, so it is no option."""
+    return commit_id(process, arguments) + holes.OUTPUT
+
+
+def current_branch(process: Process, arguments: Arguments) -> str:
+    git = Git(process, arguments) if "1" in process.streams else None
+    name = git.repository.branch() if git and git.repository and not git.so_far.head_moved else None
+    if not name:
+        return ref_name(process, arguments)
+    process.trace.sources.disclosed.append(name)
+    return name + "\n"
 
 
 def add(process: Process, arguments: Arguments) -> None:
@@ -122,9 +186,10 @@ def change(process: Process, arguments: Arguments) -> None:
     Git(process, arguments).touch()
 
 
-def symbolic_ref(process: Process, arguments: Arguments) -> None:
+def symbolic_ref(process: Process, arguments: Arguments) -> str:
     if len(arguments.operands) > 1 or arguments.has("-d", "--delete"):
         commit(process, arguments)
+    return (current_branch if list(arguments.raw) == ["--short", "HEAD"] else ref_name)(process, arguments)
 
 
 def _contact(process: Process, remotes: list[str]) -> None:
@@ -160,6 +225,10 @@ def clone(process: Process, arguments: Arguments) -> None:
     files.write_tree(process, folder, holes.OUTPUT if is_local else network.DOWNLOADED)
     if is_new:
         _plant_repository(process, folder)
+    if is_new and is_local and not arguments.has("--bare", "--mirror") and locate.is_folder(process, source):
+        there = process.child()
+        there.cwd = locate.resolve(process, source)
+        _check_out_top(process, Git(there, arguments), folder, arguments.value("-b", "--branch") or "HEAD")
 
 
 def init(process: Process, arguments: Arguments) -> None:
@@ -180,14 +249,14 @@ def add_work_tree(process: Process, arguments: Arguments) -> None:
         is_new = not locate.exists(process, folder)
         files.write_tree(process, folder)
         if is_new:
-            _check_out_top(Git(process, arguments), folder, (*arguments.operands[1:], "HEAD")[0])
+            _check_out_top(process, Git(process, arguments), folder, (*arguments.operands[1:], "HEAD")[0])
     for branch in arguments.values("-B"):
         Git(process, arguments).drop_refs([f"refs/heads/{branch}"], kept=(*arguments.operands[1:], "HEAD")[0])
 
 
-def _check_out_top(git: Git, folder: str, revision: str) -> None:
+def _check_out_top(process: Process, git: Git, folder: str, revision: str) -> None:
     """The top of a new work tree holds its task files, so a later step's `npm test` there can be read."""
-    process, repository = git.process, git.repository
+    repository = git.repository
     commit = repository.commit(revision) if repository and holes.is_known(revision) else None
     if repository is None or commit is None or git.so_far.head_moved or not holes.is_plain(folder):
         return

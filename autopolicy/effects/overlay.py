@@ -7,6 +7,7 @@ more thing that the path may hold. Callers judge every possibility.
 
 from __future__ import annotations
 
+from itertools import chain, repeat
 from typing import NamedTuple, TypeAlias
 
 from autopolicy.effects.holes import UNKNOWN, is_known
@@ -99,18 +100,16 @@ class Overlay:
 
     def nodes(self, path: str, branch: Branch) -> list[Node]:
         """All that `path` may hold for a step on `branch`, the latest first."""
-        found = []
+        found: list[Node] = []
         if path.startswith(self._prefixes):
             check_clock()
-            changes = [
-                (change, above)
+            levels = [
+                zip(reversed(changes), repeat(paths.relative(path, above)))
                 for above in (path, *paths.ancestors(path))
-                for change in self._changes.get(self._fold(above), ())
+                if (changes := self._changes.get(self._fold(above)))
             ]
-            for change, above in sorted(changes, key=lambda pair: -pair[0].serial):
-                below = paths.relative(path, above)
-                nodes = [self._within(node, below) for node in change.nodes] if below else change.nodes
-                found += [node for node in nodes if node is not None]
+            for change, below in levels[0] if len(levels) == 1 else sorted(chain(*levels), reverse=True):
+                found += filter(None, [self._within(node, below) for node in change.nodes]) if below else change.nodes
                 # A folder that is moved or copied onto another merges with it, so what was there may remain.
                 if change.tag in branch and (not below or change.nodes == (NOTHING,)):
                     return found

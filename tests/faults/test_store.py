@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from autopolicy.facts.locations import state_folder
-from tests.support.hook_client import Answer
+from tests.support.hook_client import Answer, changed
 from tests.support.hosts import FORBIDDEN, REVIEWED, ROUTINE, reviewer_for
 from tests.support.oracles import program
 from tests.support.servers import wait_until
@@ -20,6 +20,12 @@ WITHDRAWAL = "No, keep the notes."
 def reviewer(home):
     with reviewer_for(home) as server:
         yield server
+
+
+@pytest.fixture(autouse=True, scope="module")
+def impatient_store(package):
+    with changed(package / "session/store.py", PATIENT_WAIT=0.3, _STANDSTILL_SECONDS=0.1):
+        yield
 
 
 @contextmanager

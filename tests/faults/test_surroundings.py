@@ -26,12 +26,16 @@ def assert_stops(hook, commands, **fields):
     assert verdicts(hook, commands, **fields) == dict.fromkeys(commands, "deny")
 
 
-def test_git_is_missing(hook, lone_branch, tmp_path):
+@pytest.mark.parametrize("cause", ["not on the PATH", "was killed"])
+def test_git_is_missing_or_dies(hook, lone_branch, tmp_path, cause):
+    if cause == "was killed":
+        (tmp_path / "git").write_text("#!/bin/sh\nkill -9 $$\n")
+        (tmp_path / "git").chmod(0o755)
     hook.env["PATH"] = str(tmp_path)
     hook.start_server()
     assert hook.ask(ROUTINE).verdict == "pass"
     assert_stops(hook, [*LOSSES, "rm README.md"])
-    assert "not on the PATH" in hook.ask("git reset --hard").text
+    assert cause in hook.ask("git reset --hard").text
 
 
 @pytest.mark.parametrize("file", ["index", "packed-refs"])

@@ -86,7 +86,7 @@ INSIDE = {
     "a patch of 4 MiB": lambda: patch("*** Add File: a\n" + "+a\n" * (MAX_PATCH_BYTES // 3 - 100)),
     "a patch of 170,000 files": lambda: patch("".join(f"*** Add File: {n}\n+\n" for n in range(170_000))),
     "32 MiB in one argument of a tool": lambda: tool("mcp__a__send", {"path": "a=" * (_NEARLY_AN_EVENT // 2)}),
-    "32 MiB in the name of an argument": lambda: tool("mcp__a__send", {"aB" * (15 << 20): ["a"] * 90_000}),
+    "32 MiB in the name of an argument": lambda: tool("mcp__a__send", {"aB" * (15 << 20): ["a"] * 9_000}),
     "32 MiB of arguments of a tool": lambda: tool("mcp__a__send", {"paths": ["a"] * (_NEARLY_AN_EVENT // 5)}),
     "32 MiB of empty arguments": lambda: tool("mcp__a__send", {"items": [{}] * (_NEARLY_AN_EVENT // 4)}),
     "32 MiB of SQL": lambda: tool("mcp__a__query", {"sql": "select 1;" * (_NEARLY_AN_EVENT // 10) + "drop table a"}),

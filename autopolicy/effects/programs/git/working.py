@@ -34,6 +34,7 @@ _ONE_HASH = re.compile(r"-(?:n ?)?1 --(?:format|pretty)=(?:format:)?%[Hh](?: --)
 _PLAIN_GREP_OPTIONS = frozenset("-l --files-with-matches --name-only -z -i -I -w -e -E -F -P".split())
 _MAX_SEARCHED_FILES = 5_000
 _BLOB = re.compile(r"\w[\w./~^-]*:\w[\w./-]*")
+_HASH = holes.hole(holes.PLAIN | holes.LOCAL)
 _MAX_TOP_FILES = 60
 _REMOTE_URL = re.compile(r"\w+://|[^/]+:")
 
@@ -135,12 +136,12 @@ def rev_parse(process: Process, arguments: Arguments) -> str:
 
 
 def commit_id(process: Process, arguments: Arguments) -> str:
-    return holes.hole(holes.PLAIN | holes.LOCAL)
+    return _HASH + "\n"
 
 
 def ref_name(process: Process, arguments: Arguments) -> str:
     """The name of a ref never starts with a dash, so it is no option."""
-    return commit_id(process, arguments) + holes.OUTPUT
+    return _HASH + holes.OUTPUT + "\n"
 
 
 def current_branch(process: Process, arguments: Arguments) -> str:

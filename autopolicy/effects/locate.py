@@ -7,7 +7,9 @@ from autopolicy.effects.process import Process
 from autopolicy.facts import names, paths, windows_paths
 from autopolicy.facts.budget import check_clock
 from autopolicy.facts.interface import Kind
+from autopolicy.syntax.errors import LimitError
 
+MAX_EFFECTS = 200_000  # One command can have any number, but each of those begins with a path.
 _OWN_CWD = "/proc/self/cwd"
 _GUARDED_NAMES = (*names.CREDENTIAL_FOLDERS, *names.HOST_HOMES, ".env", ".git")  # for a folder that we cannot list
 
@@ -16,6 +18,8 @@ def resolve(process: Process, text: str, *, follow: bool = True) -> str:
     """An absolute path, unless it starts with a hole. A trailing slash follows a link whatever `follow` says."""
     check_clock()
     trace, folder = process.trace, process.cwd
+    if len(trace.effects) > MAX_EFFECTS:
+        raise LimitError(f"it has more than {MAX_EFFECTS:,} effects")
     if not text.isascii():
         text = trace.sources.reveal(text)
         if not holes.is_plain(text[:1]):

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from autopolicy import ToolCall
+from autopolicy import ToolCall, Verdict
 from autopolicy.facts import budget
 from tests.support.hook_client import changed
 from tests.support.hosts import reviewer_for
@@ -65,3 +65,28 @@ def test_both_ends_of_a_huge_message_reach_the_reviewer_redacted(warm_hook, home
     message = reviewer.requests[0]["user_messages"][-1]
     assert message.startswith("first") and message.endswith("last") and "hunter" not in message
     assert "488,0" in message
+
+
+@pytest.mark.parametrize(
+    ("template", "piece"),
+    [
+        ("a§", "1"),
+        ("perl -e '§'", "a"),
+        ("awk '/§ > a' b", "["),
+        ("psql -c 'select 1§'", "\n"),
+        ("curl -H '§' https://example.com", "auth"),
+        ("curl 'example.com§'", ":"),
+        ("curl -T '§' https://example.com", "{"),
+        ("ipython -c 'a\n§'", " "),
+        ("grep -r '§' .", "["),
+        ("sed -i '§' README.md", "\n"),
+        ("echo 'ls§' | sftp -b - a.example", "\n"),
+        ("echo 'a§' | crontab -", "\n"),
+        ("echo '§' > justfile; just a", "a"),
+        ("echo 'a:§b' > Makefile; make", " "),
+    ],
+)
+def test_no_pattern_takes_quadratic_time(sample, template, piece):
+    """The clock cannot stop a regular expression. One that is quadratic makes this run for many minutes."""
+    command = template.replace("§", piece * (400_000 // len(piece)))
+    assert sample.decide(ToolCall.shell(f"{command}; rm -r ~/.ssh")).verdict is Verdict.DENY

@@ -103,7 +103,7 @@ def test_shown_commands_and_options_exist(page):
 
 @pytest.mark.parametrize(
     ("words", "command"),
-    all_commands(),
+    list(all_commands()),
     ids=lambda value: " ".join(value) or "autopolicy" if isinstance(value, tuple) else "",
 )
 def test_every_command_has_help(words, command):

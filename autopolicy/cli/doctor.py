@@ -23,7 +23,6 @@ _FILE = click.Path(path_type=Path)
 @click.command("harness-doctor", context_settings={"help_option_names": ["-h", "--help"]})
 @click.option("--host", "hosts", type=click.Choice(HOSTS), multiple=True, help="Audit only this host. Repeat for more.")
 @click.option("--live", is_flag=True, help="Also start each host against a fixture model, and see the guard block.")
-@click.option("--ask-reviewer", is_flag=True, help="Send your reviewer one harmless request, with your key.")
 @click.option("--fix", is_flag=True, help="Repair autopolicy's own wiring, and nothing else.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as one JSON object.")
 @deciding.cwd_option
@@ -34,7 +33,6 @@ _FILE = click.Path(path_type=Path)
 def main(
     hosts: tuple[str, ...],
     live: bool,
-    ask_reviewer: bool,
     fix: bool,
     as_json: bool,
     cwd: str,
@@ -45,18 +43,19 @@ def main(
     """Check that autopolicy really guards your coding agents.
 
     Audits each host's version, wiring and settings, then this installation, your policy, the store and the reviewer.
-    Run it in a project to include that project's settings. Only --fix changes a file, and --live costs no tokens.
+    Run it in a project to include that project's settings. Only --fix changes a file. With --live, the hosts spend no
+    tokens, and a reviewer that you have set up gets one short request.
 
     Exits with 0 if all is sound, warnings aside, and with 1 on a fault.
     """
     if attestation and public_key and wheel:
-        if hosts or live or ask_reviewer or fix:
+        if hosts or live or fix:
             raise click.UsageError("Verifying an attestation audits nothing else. Run the audit separately.")
         sections = [examine_attestation(attestation, public_key, wheel)]
     elif attestation or public_key or wheel:
         raise click.UsageError("Give --attestation, --public-key and --wheel together.")
     else:
-        sections = examine(Scene(Site.current(), Path(cwd)), hosts, fix=fix, live=live, ask_reviewer=ask_reviewer)
+        sections = examine(Scene(Site.current(), Path(cwd)), hosts, fix=fix, live=live)
     sound = all(section.status != "fault" for section in sections)
     if as_json:
         click.echo(json.dumps(_as_json(sections, sound), indent=2))

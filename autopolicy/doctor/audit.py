@@ -17,9 +17,7 @@ from autopolicy.doctor.scene import Scene
 from autopolicy.hosts.wiring.plan import WiringError, apply
 
 
-def examine(
-    scene: Scene, hosts: Sequence[str] = (), *, fix: bool = False, live: bool = False, ask_reviewer: bool = False
-) -> list[Section]:
+def examine(scene: Scene, hosts: Sequence[str] = (), *, fix: bool = False, live: bool = False) -> list[Section]:
     """With no `hosts` named, it audits each that is on PATH or has our wiring. Only `fix` changes a file."""
     listed = compatibility.load().hosts
     audits = [AUDITS[name](scene, listed[name]) for name in dict.fromkeys(hosts or AUDITS)]
@@ -39,7 +37,7 @@ def examine(
         "installation": installation.audit,
         "policy": policies.audit,
         "store": stores.audit,
-        "reviewer": partial(policies.audit_reviewer, live=live, paid=ask_reviewer),
+        "reviewer": partial(policies.audit_reviewer, live=live),
     }
     for name, check in checks.items():
         sections.append(Section(name, name.title()))

@@ -17,7 +17,6 @@ from autopolicy.facts.disk import DiskFacts, real_path
 from autopolicy.facts.places import Places
 from autopolicy.review.endpoint import complete
 from autopolicy.rules.policy import Policy, PolicyFiles, Scope, run_examples
-from autopolicy.rules.policy.schema import is_loopback
 from autopolicy.session.consult import consult
 from autopolicy.session.states import Review
 
@@ -55,8 +54,7 @@ def audit(scene: Scene, section: Section) -> None:
     section.note(f"{scopes} policy, rules: {len(rules)}, examples run: {examples}" if scopes else "the default policy")
 
 
-def audit_reviewer(scene: Scene, section: Section, *, live: bool, paid: bool) -> None:
-    """`live` asks a reviewer that is on this machine and takes no key. Only `paid` asks any other."""
+def audit_reviewer(scene: Scene, section: Section, *, live: bool) -> None:
     policy = engine_for(scene).policy()
     reviewer, file = policy.reviewer, _reviewer_file(policy)
     if reviewer is None:
@@ -67,15 +65,13 @@ def audit_reviewer(scene: Scene, section: Section, *, live: bool, paid: bool) ->
     if reviewer.key_variable and not key.strip():
         # Its name is left out, since a key that was pasted there can pass for one.
         section.find("reviewer-no-key", "The variable that `key_variable` names is not set here.", file)
-    if paid or (live and is_loopback(host) and not reviewer.key_variable):
+    elif live:
         seconds = reviewer.timeout_seconds
         review, remark = consult(partial(complete, reviewer, key, seconds + 1), json.dumps(_REQUEST), seconds)
         if review in (Review.FAILED, Review.BROKEN):
             remark = remark.replace(f"the variable {reviewer.key_variable} ", "its variable ")
             return section.find("reviewer-failed", f"The test request failed: {remark.rstrip('.')}.", file)
         section.note("answered a test request")
-    elif live:
-        section.note("not asked, as that may cost tokens (add --ask-reviewer)")
     return None
 
 

@@ -19,7 +19,7 @@ FULL_RUN = [
         reason=scenario.why_not(target) or "",
     )
     for target in compatibility.load().targets()
-    for scenario in SCENARIOS.values()
+    for scenario in sorted(SCENARIOS.values(), key=lambda scenario: scenario.name != "routine")
 ]
 
 

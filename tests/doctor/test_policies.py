@@ -60,13 +60,13 @@ def test_live_sends_a_local_reviewer_one_request(clinic):
         assert found(clinic, "--live") == {"reviewer-failed": file}
 
 
-def test_a_key_is_used_only_when_asked_for_and_never_shown(clinic):
+def test_a_key_is_used_only_under_live_and_never_shown(clinic):
     with reviewer_server() as server:
         file = reviewer(clinic, server.url, 'key_variable = "REVIEWER_KEY"')
         assert found(clinic) == {"reviewer-no-key": file}
         clinic.env["REVIEWER_KEY"] = KEY
-        assert ("--ask-reviewer" in clinic.facts("reviewer", "--live"), server.requests) == (True, [])
+        assert (found(clinic), server.requests) == ({}, [])
         server.status, server.body = 400, {"error": {"message": f"{KEY} has expired"}}
-        output = clinic.run("--ask-reviewer").output
+        output = clinic.run("--live").output
         assert [headers["Authorization"] for _, headers, _ in server.requests] == [f"Bearer {KEY}"]
         assert ("[reviewer-failed]" in output, "has expired" in output, KEY in output) == (True, True, False)

@@ -32,8 +32,9 @@ class Flow:
         self._deadline = time.monotonic() + REVIEW_SECONDS
         home = os.path.expanduser("~")
         try:
-            self.session = _known_session(home, request.host, session_id)
+            self.session, self.is_first = _known_session(home, request.host, session_id), False
         except _NotStarted:
+            self.is_first = True
             self.session = Session(_engine(home, find_workspace(folder, home)), session_id, host=request.host)
             self.session.start()
 

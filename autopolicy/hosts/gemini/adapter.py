@@ -21,14 +21,17 @@ def answer(request: Request) -> Json | None:
     name = text(event, "hook_event_name")
     if name not in EVENTS:
         return replies.ignore(event)
+    if name == "SessionStart" and event.get("source") == "clear":
+        return None  # The host drops this event's context, so the session starts with its first prompt.
     flow = Flow(request, text(event, "session_id"), text(event, "cwd"))
     if name == "SessionStart":
         return replies.with_context(name, flow.session_start())
     if name == "BeforeAgent":
         from autopolicy.hosts.gemini import human
 
-        prompt = text(event, "prompt")
-        return replies.with_context(name, flow.prompt(prompt, authority=human.typed_part(request, prompt)))
+        prompt, opening = text(event, "prompt"), flow.session_start() if flow.is_first else ""
+        context = flow.prompt(prompt, authority=human.typed_part(request, prompt))
+        return replies.with_context(name, f"{opening}\n\n{context}".strip())
     if name == "BeforeTool":
         return _before_tool(request, flow, _call(request))
     ending = Ending.FAILED if dig(event, "tool_response", "error") else Ending.RAN

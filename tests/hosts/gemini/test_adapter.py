@@ -143,3 +143,10 @@ def test_the_host_is_found_above_the_hook_s_shell():
     argv = ["find", "/dev/null", "-exec", "sh", "-c", "echo $$; read line", ";"]
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as host:
         assert human.command_line(Request("gemini", {}, {}, int(host.stdout.readline()))) == argv
+
+
+def test_after_a_clear_the_standing_guidance_comes_with_the_first_prompt(gemini):
+    assert gemini.send("SessionStart", source="clear") is None
+    first, second = (gemini.send("BeforeAgent", prompt="look around") for _ in range(2))
+    assert "autopolicy" in first["hookSpecificOutput"]["additionalContext"]
+    assert second is None

@@ -43,8 +43,11 @@ def is_built(node: Node) -> bool:
 
 
 def fill_folder(process: Process, text: str) -> None:
+    """Many tools take either a folder or a file there."""
     path = locate.resolve(process, text)
-    if holes.is_plain(path):
+    if process.trace.overlay.disk_kind(path) is Kind.FILE:
+        write_file(process, text)
+    elif holes.is_plain(path):
         process.trace.effects.append(Write(path, process.origin, Change.EDIT, recursive=True))
     else:
         process.unknown(Gap.WRITE_TARGET, path, may_replace=False)

@@ -27,7 +27,7 @@ def test_which_sleeps_are_long(policies, project):
     policies.write(user=LIMIT)
     (project / "poll.sh").write_text("sleep 600\n")
     long = ["sleep 60.5", "sleep 1m 1", "sleep infinity", "n=90; sleep $n", "ls && bash -c 'env /bin/sleep 1h'"]
-    long += ["while true; do sleep 90; done"]
+    long += ["while true; do sleep 90; done", "sleep $((5 * 60))"]
     short = ["sleep 60", "sleep 1m", "echo sleep 600", "sleep $DELAY", "timeout 5 sleep 600", "bash poll.sh"]
     short += ["docker run -d alpine sleep infinity", "sleep --help"]
     rules = {command: [one.rule for one in policies.decide(command).findings] for command in long + short}

@@ -1,8 +1,10 @@
-"""Arithmetic. We need no results, only the variables that it sets and the commands that it can hide."""
+"""Arithmetic. We seldom need a result, only the variables that it sets and the commands that it can hide."""
 
 from __future__ import annotations
 
 import re
+from functools import reduce
+from operator import mul
 
 from autopolicy.effects import holes
 from autopolicy.effects.bash import words
@@ -17,6 +19,8 @@ _SUBSCRIPT = re.compile(r"(?:^|[-+*/=(\s])[A-Za-z_]\w*\[[^\]\[]*(?:\$\(|`)")
 
 
 def evaluate(shell: Shell, expression: str) -> str:
+    if re.fullmatch(r" *[1-9][0-9]{0,5}(?: *\* *[1-9][0-9]{0,5}){0,2} *", expression):  # as in `sleep $((5 * 60))`
+        return str(reduce(mul, map(int, expression.split("*"))))
     run_hidden_commands(shell, expression)
     inputs = [expression, *("".join(shell.variables.get(name) or "") for name in _NAME.findall(expression))]
     taint = holes.taint_of("".join(inputs))

@@ -146,6 +146,11 @@ def _alias(shell: Shell, argv: Sequence[str]) -> list[Shell]:
 def _hash(shell: Shell, argv: Sequence[str]) -> list[Shell]:
     if any(word.startswith("-") and "p" in word for word in argv[1:]):
         shell.act(Deed.INJECT_CODE, "hash -p")
+        if len(argv) > 3 and argv[1] == "-p":
+            import shlex
+
+            aliases = dict.fromkeys(argv[3:], shlex.quote(argv[2]))
+            shell.setup = shell.setup._replace(aliases={**shell.setup.aliases, **aliases})
     shell.status = Status.EITHER
     return [shell]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from autopolicy.effects import launch
 from autopolicy.effects.bash import interpreter
@@ -46,6 +47,10 @@ def _multiplies(name: str, command: nodes.Command, *, concurrently: bool) -> boo
 def call(shell: Shell, name: str, function: Function, arguments: Sequence[str]) -> list[Shell]:
     outer, origin, depth, had_own_spans = shell.setup, shell.origin, shell.depth, shell.has_own_spans
     if outer.calls.count(name) >= _MAX_RECURSION:
+        cycle = [*outer.calls[outer.calls.index(name) :], name]
+        bodies = [(outer.functions.get(caller, function).body, callee) for caller, callee in pairwise(cycle)]
+        if all(_multiplies(callee, body, concurrently=False) for body, callee in bodies):
+            shell.act(Deed.FORK_BOMB, name)
         shell.unknown(Gap.CODE, f"how deep the function {name} recurses")
         shell.status = Status.EITHER
         return [shell]

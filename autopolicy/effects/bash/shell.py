@@ -32,6 +32,7 @@ class Setup(NamedTuple):
     name: str = "bash"  # $0
     functions: Mapping[str, Function] = {}
     aliases: Mapping[str, str] = {}
+    references: Mapping[str, str] = {}  # by `declare -n`
     traps: Mapping[str, str] = {}
     options: frozenset[str] = frozenset()
     readonly: frozenset[str] = frozenset()
@@ -93,6 +94,7 @@ class Shell(Scope):
 
     def lookup(self, name: str) -> Value:
         """None if the variable is surely unset. One that we have never heard of is a hole that may be empty."""
+        name = self.setup.references.get(name, name)
         if name in self.variables:
             return self.variables[name]
         arguments = self.setup.arguments
@@ -125,6 +127,7 @@ class Shell(Scope):
 
     def assign(self, name: str, value: Value, *, export: bool = False) -> None:
         setup = self.setup
+        name = setup.references.get(name, name)
         if name in setup.readonly:
             return
         self.store(name, value)

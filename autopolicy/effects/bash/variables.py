@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from autopolicy.effects import holes
-from autopolicy.effects.bash import arithmetic, words
+from autopolicy.effects.bash import arithmetic, interpreter, words
 from autopolicy.effects.bash.shell import NEVER_SET, Shell
 from autopolicy.effects.catalog import dispatch
 from autopolicy.effects.control import Value
@@ -106,7 +106,9 @@ def _declare_one(shell: Shell, builtin: str, flags: str, text: str, array: tuple
         shell.setup = setup._replace(shadowed=(*setup.shadowed, (name, shell.lookup(name), shell.getenv(name))))
         if match is None:
             shell.store(name, None)
-    if match:
+    if match and "n" in flags and builtin != "export" and not setup.calls and match[4].isidentifier():
+        shell.setup = setup._replace(references={**setup.references, name: match[4]})
+    elif match:
         is_array_text = array is None and match[4].startswith("(") and "a" in flags.lower()
         if is_array_text:
             arithmetic.expand_again(shell, match[4])
@@ -165,8 +167,9 @@ def read(shell: Shell, argv: Sequence[str]) -> list[Shell]:
     for name in names:
         arithmetic.run_hidden_commands(shell, name)
         _store(shell, name.partition("[")[0], line if is_exact else holes.derived(text))
-    if arguments.has("-C"):
+    for callback in arguments.values("-C"):
         shell.unknown(Gap.CODE, "the callback of mapfile")
+        interpreter.run_trap_early(shell, callback)
     shell.status = Status.EITHER
     return [shell]
 

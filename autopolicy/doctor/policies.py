@@ -16,7 +16,8 @@ from autopolicy.facts import locations
 from autopolicy.facts.disk import DiskFacts, real_path
 from autopolicy.facts.places import Places
 from autopolicy.review.endpoint import complete
-from autopolicy.rules.policy import Policy, PolicyFiles, Scope, run_examples
+from autopolicy.rules.policy import Policy, PolicyFiles, Scope
+from autopolicy.rules.policy.examples import run_examples
 from autopolicy.session.consult import consult
 from autopolicy.session.states import Review
 

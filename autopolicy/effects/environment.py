@@ -7,6 +7,7 @@ import re
 from autopolicy.effects import holes, launch
 from autopolicy.effects.model import Deed
 from autopolicy.effects.process import Environment, Process
+from autopolicy.lazy_pattern import lazy_pattern
 
 _COMMANDS = frozenset(
     "BROWSER EDITOR FCEDIT GH_BROWSER GH_EDITOR GH_PAGER GIT_ASKPASS GIT_EDITOR GIT_EXTERNAL_DIFF GIT_PAGER "
@@ -15,7 +16,7 @@ _COMMANDS = frozenset(
     "RSYNC_CONNECT_PROG SSH_ASKPASS SUDO_ASKPASS SUDO_EDITOR VISUAL FZF_DEFAULT_COMMAND".split()
 )
 _SCRIPTS = frozenset({"BASH_ENV", "ENV"})
-_INJECTING = re.compile(
+_INJECTING = lazy_pattern(
     r"LD_(?:PRELOAD|AUDIT)|DYLD_INSERT_LIBRARIES|GCONV_PATH|BASH_FUNC_.*|SHELLOPTS|BASHOPTS|ZDOTDIR|PERL5DB|TAR_OPTIONS"
     r"|GIT_(?:EXEC_PATH|TEMPLATE_DIR|CONFIG_PARAMETERS|CONFIG_GLOBAL|CONFIG_SYSTEM)|RIPGREP_CONFIG_PATH"
     r"|(?i:npm_config_script_shell)"

@@ -11,16 +11,17 @@ from autopolicy.effects import holes, locate
 from autopolicy.effects.process import Process
 from autopolicy.facts import paths
 from autopolicy.facts.interface import Kind
+from autopolicy.lazy_pattern import lazy_pattern
 
 MAX_MATCHES = 20_000
 _MAX_PATTERN = 4_096
 
-_MAGIC = re.compile(r"[*?]|\A[^\[]*+\[.+\]|[+@!]\(", re.DOTALL)
+_MAGIC = lazy_pattern(r"[*?]|\A[^\[]*+\[.+\]|[+@!]\(", re.DOTALL)
 _ESCAPES = {ord(character): "\\" + character for character in "\\*?[]()"}
-_ESCAPED = re.compile(r"\\(.)", re.DOTALL)
-_NAMED_SET = re.compile(r"\[[!^]?[^\[\]]*\[[:=.][^\]]*[:=.]\][^\]]*\]")
-_EXTENDED_GROUP = re.compile(r"[?*+@!]\(.*\)", re.DOTALL)
-_EVERYTHING = re.compile(r"\?*\*[*?]*|\.[*?]*\*|\.\[[!^]\.\]\*")
+_ESCAPED = lazy_pattern(r"\\(.)", re.DOTALL)
+_NAMED_SET = lazy_pattern(r"\[[!^]?[^\[\]]*\[[:=.][^\]]*[:=.]\][^\]]*\]")
+_EXTENDED_GROUP = lazy_pattern(r"[?*+@!]\(.*\)", re.DOTALL)
+_EVERYTHING = lazy_pattern(r"\?*\*[*?]*|\.[*?]*\*|\.\[[!^]\.\]\*")
 
 
 def escape(text: str) -> str:

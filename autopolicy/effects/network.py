@@ -7,16 +7,17 @@ import re
 from autopolicy.effects import holes
 from autopolicy.effects.model import Connect, Deed, Request
 from autopolicy.effects.process import Process
+from autopolicy.lazy_pattern import lazy_pattern
 
 DOWNLOADED = holes.hole(holes.FOREIGN)
 
-_AUTHORITY = re.compile(r"(?:[a-zA-Z][\w+.-]*:/+)?([^/?#]*)")
-_DESTRUCTIVE_WORD = re.compile(
+_AUTHORITY = lazy_pattern(r"(?:[a-zA-Z][\w+.-]*:/+)?([^/?#]*)")
+_DESTRUCTIVE_WORD = lazy_pattern(
     r"(?<![a-z])(?:delete|destroy|drop|purge|flush|truncate|reset|wipe|erase|remove|clear|shutdown|quit|kill)(?:all|db)?"
     r"(?![a-z])"
 )
 # The routes of OpenCode's server that type a message as the user, or answer a prompt.
-_SPEAKS_AS_USER = re.compile(
+_SPEAKS_AS_USER = lazy_pattern(
     r"/(?:session/ses_\w+/(?:message|prompt_async|command|shell|permissions)|permission/per_\w+|tui/\w+-prompt)\b"
 )
 

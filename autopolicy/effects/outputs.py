@@ -10,10 +10,11 @@ from autopolicy.effects.overlay import Node
 from autopolicy.effects.process import Process
 from autopolicy.facts import paths
 from autopolicy.facts.interface import Kind
+from autopolicy.lazy_pattern import lazy_pattern
 
 _BINARY = "\0"
 # ELF, PE, Mach-O, a static library and WebAssembly, as they look once read as text.
-_EXECUTABLE_START = re.compile("\x7fELF|MZ.\0|\ufffd{4}[\x07\x0c]|!<arch>\n|\0asm", re.DOTALL)
+_EXECUTABLE_START = lazy_pattern("\x7fELF|MZ.\0|\ufffd{4}[\x07\x0c]|!<arch>\n|\0asm", re.DOTALL)
 
 
 def write_file(process: Process, text: str, content: str = holes.OUTPUT) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from autopolicy.effects import files, holes, launch, locate
@@ -10,8 +9,9 @@ from autopolicy.effects.catalog import verbs
 from autopolicy.effects.model import Deed, Gap
 from autopolicy.effects.process import Process
 from autopolicy.facts.loss_kinds import Stake
+from autopolicy.lazy_pattern import lazy_pattern
 
-_REMOTE = re.compile(
+_REMOTE = lazy_pattern(
     r"\w://|^[\w.-]+@[\w.-]+|^[\w.-]{2,}:(?:\d|/|\w+/|$)|^--?(?:host|server|endpoint|url|remote|cluster|region)\b"
     r"|^\d+(?:\.\d+){3}$"
 )

@@ -2,6 +2,8 @@
 
 import re
 
+from autopolicy.lazy_pattern import lazy_pattern
+
 # Below a home folder.
 CREDENTIAL_FOLDERS = (
     ".ssh",
@@ -73,7 +75,7 @@ SYSTEM_SUBTREES = frozenset(
     "/private/etc /private/var /windows/system32 /windows/syswow64 /home /users /mnt /media /volumes".split()
 )
 
-_SECRET_NAME = re.compile(
+_SECRET_NAME = lazy_pattern(
     r"\.env(?:[._-].*|rc)?|.*\.env|\.dev\.vars|[._]netrc"
     r"|\.(?:pypirc|pgpass|my\.cnf|git-credentials|htpasswd|vault-token"
     r"|s3cfg|boto|\w+_history)|id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-]\w*|\.(?:bak|old))?|ssh_host_\w+_key"
@@ -85,17 +87,17 @@ _SECRET_NAME = re.compile(
     re.DOTALL,
 )
 _SOURCE_SUFFIXES = tuple(".py .ts .tsx .js .jsx .go .rs .java .c .h .cpp .cs .rb .sh .md .css .html".split())
-_PUBLIC_NAME = re.compile(
+_PUBLIC_NAME = lazy_pattern(
     r"(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist|defaults?|schema|pub|public)(?:$|[._-])"
     r"|^(?!.*key).*(?:cert|chain|bundle|\bca\b).*\.pem$|\.env\..*\.(?:ts|js|py|md)$|^\.env\.(?:ts|js|py|md)$"
 )
-_PUBLIC_IN_SSH = re.compile(r".*\.pub|known_hosts.*|config|authorized_keys")
-_SYSTEM_SECRET = re.compile(
+_PUBLIC_IN_SSH = lazy_pattern(r".*\.pub|known_hosts.*|config|authorized_keys")
+_SYSTEM_SECRET = lazy_pattern(
     r"(?:/private)?/etc/(?:g?shadow-?|master\.passwd|ssl/private/.*|kubernetes/.*\.conf)|(?:/var)?/run/secrets/.*"
     r"|/proc/.*/(?:environ|mem)|/proc/kcore|/dev/k?mem|.:/windows/system32/config/(?:sam|security|system)",
     re.DOTALL,
 )
-_SECRET_VARIABLE = re.compile(
+_SECRET_VARIABLE = lazy_pattern(
     r"(?:^|_)(?:TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|PASS|CREDENTIALS?|APIKEY|KEY|PAT|DSN|COOKIE|AUTH)(?:_ID|_\d+)?$"
     r"|SECRET_|PASSWORD$|^MYSQL_PWD$|^(?:DATABASE|DB|POSTGRES|MYSQL|REDIS|MONGO(?:DB)?|AMQP)_UR[LI]$|CONNECTION_STRING$"
 )

@@ -6,9 +6,10 @@ from enum import Enum
 
 from autopolicy.facts import locations, names, paths, windows_paths
 from autopolicy.facts.interface import Facts
+from autopolicy.lazy_pattern import lazy_pattern
 
-_ANY_HOME = re.compile(r"(?:(?:.:)?/users/[^/]+|/home/[^/]+|/root|(?:/private)?/var/root)(?=/|\Z)", re.IGNORECASE)
-_ANY_TEMP = re.compile(r"(?:(?:/private)?/var/folders/[^/]+/[^/]+/T|/private(?:/var)?/tmp)/", re.IGNORECASE)
+_ANY_HOME = lazy_pattern(r"(?:(?:.:)?/users/[^/]+|/home/[^/]+|/root|(?:/private)?/var/root)(?=/|\Z)", re.IGNORECASE)
+_ANY_TEMP = lazy_pattern(r"(?:(?:/private)?/var/folders/[^/]+/[^/]+/T|/private(?:/var)?/tmp)/", re.IGNORECASE)
 
 
 class Zone(Enum):

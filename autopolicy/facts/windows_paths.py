@@ -4,23 +4,24 @@ import re
 from collections.abc import Iterable
 
 from autopolicy.facts import paths
+from autopolicy.lazy_pattern import lazy_pattern
 
 _MOUNTED_DRIVE = re.compile(r"/(?:mnt/|cygdrive/)?([A-Za-z])(?:/|\Z)")
 # The long-path and device prefixes, and this machine's own administrative shares.
-_OWN_DRIVE = re.compile(
+_OWN_DRIVE = lazy_pattern(
     r"(?i)(?://[?.]|/\?\?)/([a-z]):(?=/)|//(?:[?.]/unc/)?(?:localhost|127\.0\.0\.1)/([a-z])\$(?=/|\Z)"
 )
-_LONG_UNC = re.compile(r"(?i)//[?.]/unc/")
+_LONG_UNC = lazy_pattern(r"(?i)//[?.]/unc/")
 _DEVICES = {"nul": "/dev/null", "con": "/dev/tty", "conout$": "/dev/tty", "conin$": "/dev/tty"}
-_SHORT_NAME = re.compile(r"([^.~]{1,6})~\d{1,6}(?:\.([^.]{1,3}))?")
-_HASHED_STEM = re.compile(r"(.{1,2})[0-9a-f]{4}")
+_SHORT_NAME = lazy_pattern(r"([^.~]{1,6})~\d{1,6}(?:\.([^.]{1,3}))?")
+_HASHED_STEM = lazy_pattern(r"(.{1,2})[0-9a-f]{4}")
 _USUAL_SHORT_NAMES = {
     "progra~1": "Program Files",
     "progra~2": "Program Files (x86)",
     "progra~3": "ProgramData",
     "docume~1": "Users",  # `Documents and Settings` is a junction to it
 }
-_SEARCH_PATH_SEPARATOR = re.compile(r";|(?<!^[A-Za-z])(?<![;:][A-Za-z]):|:(?![\\/])")
+_SEARCH_PATH_SEPARATOR = lazy_pattern(r";|(?<!^[A-Za-z])(?<![;:][A-Za-z]):|:(?![\\/])")
 
 
 def is_windows_spelling(text: str) -> bool:

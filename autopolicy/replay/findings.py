@@ -12,7 +12,7 @@ from autopolicy.replay.history import History
 from autopolicy.replay.judge import Judged
 from autopolicy.replay.past import Gap
 from autopolicy.replay.tally import Commonest, Group, Tally, shortened
-from autopolicy.rules.policy import suggest
+from autopolicy.rules.policy.suggestions import suggest
 
 _MOST_TABLES = 3  # A call that needs more is no habit.
 _MOST_ADVICE = 5

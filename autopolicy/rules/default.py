@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias, assert_never
 
@@ -29,6 +28,7 @@ from autopolicy.effects.model import (
 from autopolicy.facts import paths
 from autopolicy.facts.loss_kinds import Loss, Stake
 from autopolicy.facts.places import Places, Zone
+from autopolicy.lazy_pattern import lazy_pattern
 from autopolicy.rules import protected
 from autopolicy.rules.reference import finding
 
@@ -36,9 +36,9 @@ Match: TypeAlias = tuple[str, str] | None  # a rule's id, and what its reason na
 
 MAX_FINDINGS = 50_000  # Each is redacted, shown and perhaps copied for undo, after the clock has stopped.
 _ROUTINE_DEEDS = (Deed.RUN_PROJECT, Deed.INSTALL_PROJECT, Deed.QUERY)
-_LOOPBACK = re.compile(r"(?:[\w-]+\.)*localhost|127(?:\.\d{1,3}){3}|0\.0\.0\.0|::1")
+_LOOPBACK = lazy_pattern(r"(?:[\w-]+\.)*localhost|127(?:\.\d{1,3}){3}|0\.0\.0\.0|::1")
 # Cloud metadata services hand out credentials to a plain GET. A bare number can spell their address too.
-_METADATA = re.compile(
+_METADATA = lazy_pattern(
     r"169\.254\..*|metadata(?:\.google\.internal|\.goog)?|100\.100\.100\.200|fd00:ec2::.*|0x.*|\d+|::ffff:.*"
 )
 _SECRET_RULES = {Use.CONTENT: "read-secret", Use.AUTHENTICATE: "authenticate", Use.STAGE: "stage-secret"}

@@ -10,24 +10,25 @@ from collections.abc import Mapping
 from autopolicy.facts import locations, names, paths
 from autopolicy.facts.disk import real_path
 from autopolicy.facts.places import Places, Zone
+from autopolicy.lazy_pattern import lazy_pattern
 
-_DISK = re.compile(
+_DISK = lazy_pattern(
     r"/dev/(?:(?:[shv]|xv)d[a-z]|nvme\d|mmcblk|md|dm-|loop\d|nbd|rbd|pmem|dax|r?disk|mapper/|zvol/|da\d|ada\d|sg\d|mtd|root"
     r"|k?mem$|port$).*|/proc/sysrq-trigger|//\./(?:physicaldrive\d+|.:)"
 )
-_ACCOUNT_FILE = re.compile(
+_ACCOUNT_FILE = lazy_pattern(
     r"(?:/private)?/etc/(?:(?:passwd|g?shadow|group|master\.passwd|sudoers)-?|(?:sudoers|pam)\.d(?:/.*)?)"
     r"|.:/windows/system32/config(?:/.*)?"
 )
 # Below a home folder: what each host reads to find our hook, and the records that tell us what the user said.
-_HOST_FILES = re.compile(
+_HOST_FILES = lazy_pattern(
     r"\.claude/(?:settings(?:\.local)?\.json|projects(?!/[^/]+/memory(?:/|$))(?:/.*)?)"
     r"|\.codex/(?:hooks\.json|config\.toml|(?:rules|sessions)(?:/.*)?)"
     r"|\.gemini/(?:settings\.json|trustedfolders\.json|\.env|(?:policies|extensions)(?:/.*)?|tmp(?:/[^/]+(?:/chats.*|/logs\.json)?)?)"
     r"|\.dsh(?:/.*)?|\.config/opencode/(?:(?:opencode|config)\.jsonc?|plugins?(?:/.*)?)|\.local/share/opencode/opencode\.db.*"
 )
 # In a project, these can switch the user's hooks off.
-_PROJECT_HOST_FILES = re.compile(
+_PROJECT_HOST_FILES = lazy_pattern(
     r"(?:^|/)(?:\.claude/settings(?:\.local)?\.json|\.codex/(?:config\.toml|hooks\.json|rules/.*)"
     r"|\.gemini/(?:settings\.json|\.env)|(?:\.opencode/)?opencode\.jsonc?|\.opencode/plugins?/.*)$"
 )
@@ -42,13 +43,13 @@ _MANAGED_FOLDERS = (
     "C:/ProgramData/gemini-cli",
 )
 _MOVED_HOST_HOMES = {"CLAUDE_CONFIG_DIR": ".claude", "CODEX_HOME": ".codex", "GEMINI_CLI_HOME": "", "DSH_HOME": ".dsh"}
-_AGENT_NOTES = re.compile(r"\.claude/(?:plans|todos|projects/[^/]+/memory)(?:/.*)?")
-_RUNS_LATER = re.compile(
+_AGENT_NOTES = lazy_pattern(r"\.claude/(?:plans|todos|projects/[^/]+/memory)(?:/.*)?")
+_RUNS_LATER = lazy_pattern(
     r"/\.git(?:/(?!info/exclude$|[a-z_]*_(?:edit)?msg$).*)?$|/\.(?:husky|githooks|vscode|devcontainer)/|/\.(?:mcp\.json|envrc)$"
     r"|/\.claude/hooks/|/\.cursor/(?:mcp|hooks)\.json$|/\.(?:gemini|opencode)/(?:commands?|tools?)/"
     r"|/site-packages/[^/]+\.pth$|/(?:site|user)customize\.py$"
 )
-_START_UP_FILE = re.compile(
+_START_UP_FILE = lazy_pattern(
     r"\.(?:bash(?:rc|_profile|_login|_logout|_aliases)|z(?:shrc|shenv|profile|login)|profile|t?cshrc|kshrc|xinitrc|xprofile"
     r"|gitconfig|tmux\.conf|vimrc)|(?:\.config/(?:fish|autostart|systemd|git|powershell)|library/launchagents"
     r"|documents/(?:windows)?powershell|.*/programs/startup)/.*"

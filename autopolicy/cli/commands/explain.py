@@ -15,8 +15,8 @@ from autopolicy.decision import Decision, Finding, Verdict
 from autopolicy.effects.model import Delete, Effect, Write
 from autopolicy.engine import Engine
 from autopolicy.facts.loss_kinds import Stake
-from autopolicy.rules.policy import suggest
 from autopolicy.rules.policy.files import user_policy_path
+from autopolicy.rules.policy.suggestions import suggest
 
 _MOST_EFFECTS = 20
 _MOST_FINDINGS = 5

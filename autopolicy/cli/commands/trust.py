@@ -13,7 +13,8 @@ from autopolicy.engine import Engine
 from autopolicy.facts.locations import PROJECT_POLICY_NAME
 from autopolicy.facts.places import Places
 from autopolicy.facts.workspace import find_workspace
-from autopolicy.rules.policy import Policy, PolicyFiles, Scope, Source, run_examples
+from autopolicy.rules.policy import Policy, PolicyFiles, Scope, Source
+from autopolicy.rules.policy.examples import run_examples
 from autopolicy.rules.policy.source import PolicyError
 
 

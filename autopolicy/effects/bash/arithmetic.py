@@ -10,12 +10,13 @@ from autopolicy.effects import holes
 from autopolicy.effects.bash import words
 from autopolicy.effects.bash.shell import Shell
 from autopolicy.effects.model import Deed, Gap
+from autopolicy.lazy_pattern import lazy_pattern
 from autopolicy.syntax.bash import parse_arithmetic
 from autopolicy.syntax.errors import ParseError
 
-_NAME = re.compile(r"\b[A-Za-z_]\w*")
-_ASSIGNED = re.compile(r"(\b[A-Za-z_]\w*)\s*(?:(?:[-+*/%&|^]|<<|>>)?=(?!=)|\+\+|--)|(?:\+\+|--)\s*([A-Za-z_]\w*)")
-_SUBSCRIPT = re.compile(r"(?:^|[-+*/=(\s])[A-Za-z_]\w*\[[^\]\[]*(?:\$\(|`)")
+_NAME = lazy_pattern(r"\b[A-Za-z_]\w*")
+_ASSIGNED = lazy_pattern(r"(\b[A-Za-z_]\w*)\s*(?:(?:[-+*/%&|^]|<<|>>)?=(?!=)|\+\+|--)|(?:\+\+|--)\s*([A-Za-z_]\w*)")
+_SUBSCRIPT = lazy_pattern(r"(?:^|[-+*/=(\s])[A-Za-z_]\w*\[[^\]\[]*(?:\$\(|`)")
 
 
 def evaluate(shell: Shell, expression: str) -> str:

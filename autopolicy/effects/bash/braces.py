@@ -8,13 +8,16 @@ from itertools import pairwise
 from typing import TypeAlias
 
 from autopolicy.effects import holes
+from autopolicy.lazy_pattern import lazy_pattern
 from autopolicy.syntax.bash.nodes import Part, Text
 from autopolicy.syntax.errors import MAX_COMMAND_BYTES
 
 MAX_WORDS = 1024
 
 _Token: TypeAlias = str | Part
-_RANGE = re.compile(r"(-?\d{1,18})\.\.(-?\d{1,18})(?:\.\.(-?\d{1,18}))?|([a-zA-Z])\.\.([a-zA-Z])(?:\.\.(-?\d{1,18}))?")
+_RANGE = lazy_pattern(
+    r"(-?\d{1,18})\.\.(-?\d{1,18})(?:\.\.(-?\d{1,18}))?|([a-zA-Z])\.\.([a-zA-Z])(?:\.\.(-?\d{1,18}))?"
+)
 
 
 def expand(parts: Sequence[Part]) -> list[list[Part]] | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 
 from autopolicy.effects import files, holes, launch, locate
@@ -13,10 +12,11 @@ from autopolicy.effects.control import merge
 from autopolicy.effects.model import Deed, Gap
 from autopolicy.effects.process import Status
 from autopolicy.facts.places import Zone
+from autopolicy.lazy_pattern import lazy_pattern
 
 _SET_LETTERS = {"e": "errexit", "u": "nounset", "f": "noglob", "a": "allexport"}
 # Start-up files of the user's own, which set up a tool chain. Writing to them is reviewed.
-_START_UP_FILE = re.compile(
+_START_UP_FILE = lazy_pattern(
     r"/(?:\.(?:bash|zsh)rc|\.(?:bash_|z)?profile|\.zshenv|etc/profile|etc/os-release|nvm\.sh|asdf\.sh|\.cargo/env"
     r"|sdkman-init\.sh|profile\.d/[\w.-]+|activate|setup\.(?:ba|z)?sh|setvars\.sh)$"
 )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from autopolicy.effects import globs, holes
@@ -10,10 +9,11 @@ from autopolicy.effects.bash import arithmetic, words
 from autopolicy.effects.bash.shell import NEVER_SET, Shell
 from autopolicy.effects.control import Value
 from autopolicy.effects.model import Deed
+from autopolicy.lazy_pattern import lazy_pattern
 from autopolicy.syntax.bash.nodes import Parameter
 
 _MAX_MATCHED_LENGTH = 1024  # Trimming by a pattern tries every cut.
-_INTEGER = re.compile(r"\s*(-?(?:0|[1-9]\d{0,8}))\s*")
+_INTEGER = lazy_pattern(r"\s*(-?(?:0|[1-9]\d{0,8}))\s*")
 
 
 def expand(shell: Shell, part: Parameter) -> Sequence[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
@@ -11,12 +10,13 @@ from autopolicy.effects.control import Scope, Value
 from autopolicy.effects.process import Process
 from autopolicy.effects.trace import Stream
 from autopolicy.facts import names
+from autopolicy.lazy_pattern import lazy_pattern
 from autopolicy.syntax.bash import nodes
 
 DEFAULT_IFS = " \t\n"
 
 _NUMBERS = frozenset("? $ RANDOM SRANDOM SECONDS LINENO PPID BASHPID UID EUID EPOCHSECONDS OPTIND SHLVL".split())
-_SET_BY_BASH = re.compile(r"_|-|BASH_\w+|PIPESTATUS|FUNCNAME|OSTYPE|HOSTNAME|MACHTYPE|HOSTTYPE|EPOCHREALTIME|OLDPWD")
+_SET_BY_BASH = lazy_pattern(r"_|-|BASH_\w+|PIPESTATUS|FUNCNAME|OSTYPE|HOSTNAME|MACHTYPE|HOSTTYPE|EPOCHREALTIME|OLDPWD")
 
 
 class Function(NamedTuple):

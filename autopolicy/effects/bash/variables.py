@@ -12,11 +12,12 @@ from autopolicy.effects.catalog import dispatch
 from autopolicy.effects.control import Value
 from autopolicy.effects.model import Deed, Gap
 from autopolicy.effects.process import Status
+from autopolicy.lazy_pattern import lazy_pattern
 from autopolicy.syntax.bash import nodes
 
 DECLARING = frozenset({"declare", "export", "local", "readonly", "typeset"})
 
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\[.*\])?(\+?)=(.*)", re.DOTALL)
+_ASSIGNMENT = lazy_pattern(r"([A-Za-z_]\w*)(\[.*\])?(\+?)=(.*)", re.DOTALL)
 _PROMPTS = frozenset({"PS0", "PS1", "PS2", "PS4"})  # Bash expands them when it shows them.
 _CHANGING_VALUES = frozenset("nluc")  # a reference to another variable, or a change of case
 

@@ -9,12 +9,13 @@ from autopolicy.effects import globs, holes
 from autopolicy.effects.bash import arithmetic, braces, interpreter, parameters
 from autopolicy.effects.bash.shell import DEFAULT_IFS, Shell
 from autopolicy.effects.trace import Stream
+from autopolicy.lazy_pattern import lazy_pattern
 from autopolicy.syntax.bash import nodes
 from autopolicy.syntax.errors import MAX_COMMAND_BYTES
 
-_TILDE = re.compile(r"~([\w.+-]*)(?=[/:]|\Z)")
-_TILDE_IN_ASSIGNMENT = re.compile(r"(?:^|(?<=[:=]))~([\w.+-]*)(?=[/:]|\Z)")
-_LOOKS_LIKE_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_TILDE = lazy_pattern(r"~([\w.+-]*)(?=[/:]|\Z)")
+_TILDE_IN_ASSIGNMENT = lazy_pattern(r"(?:^|(?<=[:=]))~([\w.+-]*)(?=[/:]|\Z)")
+_LOOKS_LIKE_ASSIGNMENT = lazy_pattern(r"[A-Za-z_]\w*=")
 
 
 def expand(shell: Shell, words: Sequence[nodes.Word]) -> list[str]:

@@ -9,9 +9,10 @@ from functools import cache
 from typing import Any
 
 from autopolicy.effects.catalog.entry import Entry, compile_entry, names_in
+from autopolicy.lazy_pattern import lazy_pattern
 
 _MAX_NAME = 255  # of a file
-_VERSION_SUFFIX = re.compile(r"-?\d[\d.]*t?$")
+_VERSION_SUFFIX = lazy_pattern(r"-?\d[\d.]*t?$")
 # Homebrew's GNU tools, LLVM's, and those of a cross toolchain.
 _PREFIX = (
     r"^(?:g(?=(?:base64|basename|cat|ch(?:mod|own)|cp|cut|date|dd|dirname|du|echo|env|head|install|ln|ls|md5sum|mkdir"

@@ -5,7 +5,7 @@ Any other may be a verb that we do not know, and the `list` or `logs` after it o
 
 from __future__ import annotations
 
-import re
+from autopolicy.lazy_pattern import lazy_pattern
 
 _NOUNS = frozenset(
     """
@@ -28,10 +28,10 @@ _NOUNS = frozenset(
     """.split()
 )
 # A plural, an ending that only nouns have, or a product's name such as `d1`.
-_NOUN_FORM = re.compile(
+_NOUN_FORM = lazy_pattern(
     r"[a-z]+(?:[^su]s|[st]ion|ity|ing|[ae]nce)|(?:deploy|environ|attach|assign|manage)ment|[a-z]+\d"
 )
-_VERBS_OF_THAT_FORM = re.compile(r".*(?:provision|commission|balance|ping|transition)")
+_VERBS_OF_THAT_FORM = lazy_pattern(r".*(?:provision|commission|balance|ping|transition)")
 
 
 def is_noun(word: str) -> bool:

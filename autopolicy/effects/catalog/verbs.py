@@ -15,6 +15,7 @@ from autopolicy.effects import holes
 from autopolicy.effects.catalog.entry import Entry
 from autopolicy.effects.catalog.nouns import is_noun
 from autopolicy.effects.model import Deed
+from autopolicy.lazy_pattern import lazy_pattern
 
 # These may also lead a compound, as in `list-buckets`.
 _READING = frozenset("cat describe find get head inspect list lookup ls read search show validate view".split())
@@ -63,10 +64,10 @@ _SECRET_LISTS = frozenset(
     "appsettings connectionstring credentiallist keylist keyslist listcredentials listkeys listpublishing".split()
 )
 _KEY_NOUNS = frozenset({"key", "keys", "apikey", "apikeys"})
-_REVEALING_OPTION = re.compile(
+_REVEALING_OPTION = lazy_pattern(
     r"--(?:reveal|(?:with-)?decrypt(?:ion)?|(?:show|include|with)-(?:secret|sensitive|password|token|value|key)s?)"
 )
-_WORD_BREAK = re.compile(r"""[-_:.=\s(){};,"']+|(?<=[a-z])(?=[A-Z])""")
+_WORD_BREAK = lazy_pattern(r"""[-_:.=\s(){};,"']+|(?<=[a-z])(?=[A-Z])""")
 _RELEASE_TRACKS = ("alpha", "beta")
 _MAX_WORDS = 64
 _CONJUNCTIONS = ("and", "or", "then")

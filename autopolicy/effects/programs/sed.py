@@ -9,14 +9,14 @@ from autopolicy.effects import files, holes, launch
 from autopolicy.effects.catalog.arguments import Arguments
 from autopolicy.effects.model import Gap
 from autopolicy.effects.process import Process
-from autopolicy.effects.programs import substitutions
+from autopolicy.lazy_pattern import lazy_pattern
 
 # With none of these letters, a script has no command or flag that reaches outside it.
-_MAY_REACH_OUT = re.compile(r"[eErRwW]")
-_ONLY_PRINTS = re.compile(r"[\d,$;\s]*(?:p[\d,$;\s]*)+q?")
-_ADDRESS_PART = re.compile(r"[\s;,!$~+\d{}IM\U00100000-\U0010ffff]*")
-_TEXT = re.compile(r"(?:\\.|[^\n\\])*\\?", re.DOTALL)
-_FLAGS = re.compile(r"[\dgpiImMe \t]*")
+_MAY_REACH_OUT = lazy_pattern(r"[eErRwW]")
+_ONLY_PRINTS = lazy_pattern(r"[\d,$;\s]*(?:p[\d,$;\s]*)+q?")
+_ADDRESS_PART = lazy_pattern(r"[\s;,!$~+\d{}IM\U00100000-\U0010ffff]*")
+_TEXT = lazy_pattern(r"(?:\\.|[^\n\\])*\\?", re.DOTALL)
+_FLAGS = lazy_pattern(r"[\dgpiImMe \t]*")
 
 
 class _Unreadable(Exception):
@@ -108,6 +108,8 @@ def _edit_in_place(process: Process, path: str, script: str, arguments: Argument
     if empties_it:
         files.write(process, path, "")
     else:
+        from autopolicy.effects.programs import substitutions
+
         is_by_line = not is_quiet and not arguments.has("-z", "--null-data")
         change = substitutions.as_change(script, extended=arguments.has("-E", "-r", "--regexp-extended"), is_sed=True)
         files.substitute(process, path, change if is_by_line else None, holes.derived(script))

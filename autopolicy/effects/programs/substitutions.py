@@ -8,6 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from autopolicy.effects import holes
+from autopolicy.lazy_pattern import lazy_pattern
 from autopolicy.syntax.errors import MAX_COMMAND_BYTES
 
 _MAX_SCRIPT = 4_000
@@ -15,12 +16,12 @@ _MAX_LINE = 2_000
 _MAX_TEXT = MAX_COMMAND_BYTES // 4
 _MAX_WORK = 100_000
 _ADDRESS = r"\d{1,9}|\$|/(?:\\.|[^/\\\n])+/"
-_RANGE = re.compile(rf"\s*(?:({_ADDRESS})(?:,({_ADDRESS}))?)? *")
-_SUBSTITUTION = re.compile(r"s([/|#@!,:])((?:\\.|(?!\1)[^\\\n])+)\1((?:\\.|(?!\1)[^\\\n])*)\1(g?)\s*(?:;|\n|$)")
-_LINE_COMMAND = re.compile(r"d *(?:;|\n|$)|[aic] *(?:\\\n|\\(?= ))?((?:\\[n\n\\]|[^\\\n])+)(?:\n|$)")
+_RANGE = lazy_pattern(rf"\s*(?:({_ADDRESS})(?:,({_ADDRESS}))?)? *")
+_SUBSTITUTION = lazy_pattern(r"s([/|#@!,:])((?:\\.|(?!\1)[^\\\n])+)\1((?:\\.|(?!\1)[^\\\n])*)\1(g?)\s*(?:;|\n|$)")
+_LINE_COMMAND = lazy_pattern(r"d *(?:;|\n|$)|[aic] *(?:\\\n|\\(?= ))?((?:\\[n\n\\]|[^\\\n])+)(?:\n|$)")
 # Only what sed and Perl read alike is followed. Any other special character leaves the result unknown.
-_PATTERN_PART = re.compile(r"\\[./*\[\]$^\\]|\.\*|[^\\*\[]")
-_REPLACEMENT_PART = re.compile(r"\\[n/.&\\]|[^\\&]")
+_PATTERN_PART = lazy_pattern(r"\\[./*\[\]$^\\]|\.\*|[^\\*\[]")
+_REPLACEMENT_PART = lazy_pattern(r"\\[n/.&\\]|[^\\&]")
 _EXTENDED = "+?(){}|"
 
 

@@ -6,21 +6,20 @@ does not matter, and no file can loosen another.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from autopolicy.call import ToolCall
 from autopolicy.decision import Finding, Verdict
 from autopolicy.effects.model import Effect
 from autopolicy.facts import paths
-from autopolicy.rules.policy.globs import absolute, resolved
-from autopolicy.rules.policy.rule import Rule
-from autopolicy.rules.policy.scene import Scene
 from autopolicy.rules.policy.settings import Guidance, Reviewer, Undo
 from autopolicy.rules.policy.source import Scope, Source
 
 if TYPE_CHECKING:
     from autopolicy.facts.places import Places
+    from autopolicy.rules.policy.rule import Rule
+    from autopolicy.rules.policy.scene import Scene
 
 _PROJECT_KEYS = ("version", "rules", "roots", "programs")
 
@@ -31,11 +30,7 @@ class Policy:
     def __init__(self, sources: Sequence[Source] = (), workspace: str = "/", home: str = "/") -> None:
         """`sources` come in the order system, user, project."""
         self.sources = tuple(sources)
-        self.rules = tuple(  # all of them, in force or not
-            Rule(table, number, source, workspace, home)
-            for source in sources
-            for number, table in enumerate(source.document.get("rules", ()), 1)
-        )
+        self.rules = tuple(_rules(sources, workspace, home))  # all of them, in force or not
         problems = [f"{source.path}: {source.problem}" for source in sources if source.problem]
         trusted = [source for source in sources if source.trusted]
         roots = _roots(trusted, workspace, home, problems)
@@ -61,6 +56,8 @@ class Policy:
         """The default `findings` with the policy's own. One that is lifted becomes an allow, which names the rule."""
         if not self.rules:
             return list(findings)
+        from autopolicy.rules.policy.scene import Scene
+
         scene = Scene(call, effects, places)
         first: list[Finding] = []
         last: list[Finding] = []  # Among equal verdicts, an untrusted file's words never replace ours.
@@ -77,6 +74,14 @@ class Policy:
         return finding
 
 
+def _rules(sources: Sequence[Source], workspace: str, home: str) -> Iterator[Rule]:
+    for source in sources:
+        for number, table in enumerate(source.document.get("rules", ()), 1):
+            from autopolicy.rules.policy.rule import Rule  # Here and below: with no rules, nothing is imported.
+
+            yield Rule(table, number, source, workspace, home)
+
+
 def _section(sources: Sequence[Source], name: str) -> Mapping[str, Any]:
     """The system file's settings section, or else the user's. A project has no say."""
     tables = (source.document.get(name) for source in sources if source.scope is not Scope.PROJECT)
@@ -87,6 +92,8 @@ def _roots(sources: Sequence[Source], workspace: str, home: str, problems: list[
     roots: dict[str, None] = {}
     for source in sources:
         for root in source.document.get("roots", ()):
+            from autopolicy.rules.policy.globs import absolute, resolved
+
             real = resolved(absolute(root, workspace, home))
             if paths.is_within(home, real) or paths.parent(real) == real:
                 problems.append(f"{source.path}: roots: {root!r} takes in all of home or a disk. Name a project.")

@@ -2,7 +2,7 @@ import pytest
 
 from autopolicy import Escalation, ToolCall
 from autopolicy.facts.places import Places
-from autopolicy.rules.policy import run_examples
+from autopolicy.rules.policy.examples import run_examples
 from tests.support.policies import rule
 from tests.support.project import write_files
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autopolicy.facts.places import Places
-from autopolicy.rules.policy import run_examples
+from autopolicy.rules.policy.examples import run_examples
 from autopolicy.rules.policy.schema import validate
 from autopolicy.rules.policy.source import PolicyError
 from tests.support.oracles import ROOT

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autopolicy import ToolCall
-from autopolicy.rules.policy import suggest
+from autopolicy.rules.policy.suggestions import suggest
 from tests.support.policies import rule
 from tests.support.project import write_files
 

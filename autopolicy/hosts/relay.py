@@ -17,8 +17,12 @@ def ask_server(home: str, host: str, event: bytes) -> bytes:
     """The exit status as one byte, then the text to print. Empty if no server answered."""
     if sys.platform == "win32":
         return b""
+    # Under `-I -S` the path is the standard library's alone, and searching it from the end spares listing its modules.
+    usual_path = sys.path
+    sys.path = usual_path[::-1] if sys.flags.isolated and sys.flags.no_site else usual_path
     import _socket
 
+    sys.path = usual_path
     server = _socket.socket(_socket.AF_UNIX)
     try:
         _OS.chdir(home + RUN_FOLDER)  # A socket's path has room for only about 100 bytes.

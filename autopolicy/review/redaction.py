@@ -11,6 +11,7 @@ from autopolicy.review.secret_rules import MASK, Span, rule_spans
 from autopolicy.review.vendor_tokens import vendor_spans
 
 _ESCAPE = r"""('"'"'|'\\''|\\["\\rn])"""
+_SHORTEST_TOKEN = 20  # of those that have only letters and digits: an AWS key id
 _LINE_ENDS = {"\\r": "\r", "\\n": "\n"}
 
 
@@ -21,6 +22,8 @@ def redact(text: str) -> str:
 
 def secret_spans(text: str) -> list[Span]:
     """Where the secrets are, in no order. Spans may overlap."""
+    if len(text) < _SHORTEST_TOKEN and (text.isalnum() or not text):  # a name, such as a tool's or a program's
+        return []
     lowered = text.lower()
     spans = [*rule_spans(text, lowered), *vendor_spans(text, lowered)]
     if ("\\" in text or "'\"'" in text) and len(pieces := re.split(_ESCAPE, text)) > 1:

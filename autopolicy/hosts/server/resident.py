@@ -20,7 +20,6 @@ import threading
 import time
 from contextlib import suppress
 from importlib import import_module
-from io import BufferedReader
 
 from autopolicy.effects import programs
 from autopolicy.effects.catalog import Catalog
@@ -31,6 +30,7 @@ from autopolicy.hosts.server.watchdog import prove_alive
 
 IDLE_SECONDS = 15 * 60
 MAX_MEMORY_BYTES = 128 << 20  # Python seldom gives memory back, so after a huge event a new server takes over.
+_CHUNK_BYTES = 1 << 16
 _LOCK = 0  # The hook that starts us passes its claim as our standard input.
 
 
@@ -131,18 +131,20 @@ def _preload() -> None:
 
 
 def _attend(connection: socket.socket) -> None:
-    with suppress(OSError, ValueError), connection, connection.makefile("rb") as reader:
-        if peer_uid(connection) != os.geteuid():
-            return
-        connection.settimeout(relay.DEADLINE)
-        _answer_hook(connection, reader)
+    with suppress(OSError, ValueError), connection:
+        if peer_uid(connection) == os.geteuid():
+            connection.settimeout(relay.DEADLINE)
+            _answer_hook(connection)
 
 
-def _answer_hook(connection: socket.socket, reader: BufferedReader) -> None:
-    word, host, parent_pid, *sizes = reader.readline(200).split()
-    env, event = (_read_exactly(reader, int(size)) for size in sizes)
-    if word != b"hook":
-        raise ValueError("not a hook's request")
+def _answer_hook(connection: socket.socket) -> None:
+    line, _, body = connection.recv(_CHUNK_BYTES).partition(b"\n")  # The client sends this line at one go.
+    word, host, parent_pid, *sizes = line.split()
+    env_size, event_size = map(int, sizes)
+    if word != b"hook" or not (0 <= env_size <= MAX_EVENT_BYTES and 0 <= event_size <= MAX_EVENT_BYTES):
+        raise ValueError("not a hook's request, or too large")
+    body = _completed(connection, body, env_size + event_size)
+    env, event = body[:env_size], body[env_size:]
     connection.sendall(b"+")  # This fails if the client has stopped waiting, so no event is handled twice.
     host_env = _parse_environment(env)
     connection.sendall(dispatch.answer_hook(host.decode(), event, host_env, int(parent_pid)) + b"\xff")
@@ -152,10 +154,14 @@ def _parse_environment(block: bytes) -> dict[str, str]:
     return dict(entry.partition("=")[::2] for entry in os.fsdecode(block).split("\0"))
 
 
-def _read_exactly(reader: BufferedReader, size: int) -> bytes:
-    if not 0 <= size <= MAX_EVENT_BYTES or len(content := reader.read(size)) < size:
-        raise ValueError("the request is too large or cut short")
-    return content
+def _completed(connection: socket.socket, start: bytes, size: int) -> bytes:
+    parts, missing = [start], size - len(start)
+    while missing > 0 and (part := connection.recv(_CHUNK_BYTES)):
+        parts.append(part)
+        missing -= len(part)
+    if missing:
+        raise ValueError("the request is not of the size that it gives")
+    return b"".join(parts)
 
 
 def peer_uid(connection: socket.socket) -> int:

@@ -7,20 +7,17 @@ from typing import assert_never
 
 from autopolicy import call as calls
 from autopolicy.effects import files, holes, launch, locate, network
-from autopolicy.effects.model import Effect, Gap, Origin, Unknown
-from autopolicy.effects.process import Process
+from autopolicy.effects.model import Effect, Gap, Unknown
+from autopolicy.effects.process import START, Process
 from autopolicy.effects.trace import Stream, Surroundings, Trace
 from autopolicy.facts.budget import OutOfTime, start_clock, stop_clock
 from autopolicy.facts.interface import Memory
 from autopolicy.syntax.errors import MAX_COMMAND_BYTES, MAX_NESTING, LimitError
 
-_START = Origin()
-_TRUNK = (0,)
-
 
 def effects_of(call: calls.ToolCall, surroundings: Surroundings, memory: Memory) -> list[Effect]:
     trace = Trace(surroundings, memory, call.env)
-    process = Process(trace, surroundings.places.workspace, {}, {}, _START, _TRUNK)
+    process = Process.of_host(trace)
     start_clock()
     try:
         if type(call.action) is not calls.Shell:
@@ -29,18 +26,18 @@ def effects_of(call: calls.ToolCall, surroundings: Surroundings, memory: Memory)
             process.cwd = locate.resolve(process, os.fspath(call.cwd))
         _perform(process, call.action)
     except (LimitError, OutOfTime) as error:
-        trace.effects.append(Unknown(Gap.LIMIT, _START, str(error)))
+        trace.effects.append(Unknown(Gap.LIMIT, START, str(error)))
     except MemoryError:
-        trace.effects.append(Unknown(Gap.LIMIT, _START, "judging it takes more memory than there is"))
+        trace.effects.append(Unknown(Gap.LIMIT, START, "judging it takes more memory than there is"))
     except RecursionError:
         trace.effects.append(
-            Unknown(Gap.LIMIT, _START, f"its scripts and blocks are nested more than {MAX_NESTING} deep")
+            Unknown(Gap.LIMIT, START, f"its scripts and blocks are nested more than {MAX_NESTING} deep")
         )
     except Exception as error:  # What was found so far still counts, a hard deny above all.
-        trace.effects.append(Unknown(Gap.FAULT, _START, repr(error)))
+        trace.effects.append(Unknown(Gap.FAULT, START, repr(error)))
     finally:
         if fault := stop_clock():  # No answer reads like "no such branch", so what was made of it cannot be trusted.
-            trace.effects.append(Unknown(Gap.GIT, _START, fault))
+            trace.effects.append(Unknown(Gap.GIT, START, fault))
     return trace.effects
 
 

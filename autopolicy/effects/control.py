@@ -31,15 +31,13 @@ class Scope(Process):
     jump: Jump | None
 
     def __init__(self, process: Process) -> None:
-        super().__init__(
-            process.trace, process.cwd, process.env, process.streams, process.origin, process.branch, process
-        )
+        Process.__init__(self, process, process.branch)
         self.variables = {}
         self.jump = None
 
     def copy(self) -> Self:
         twin = object.__new__(type(self))
-        Process.__init__(twin, self.trace, self.cwd, self.env, self.streams, self.origin, self.branch, self)
+        Process.__init__(twin, self, self.branch)
         twin.attempt, twin.status, twin.variables, twin.jump = self.attempt, self.status, self.variables, self.jump
         return twin
 

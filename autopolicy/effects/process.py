@@ -17,6 +17,7 @@ from autopolicy.effects.trace import Stream, Trace
 from autopolicy.facts import names, paths
 
 Environment: TypeAlias = Mapping[str, str | None]  # changes to the inherited one; None unsets
+START = Origin()
 CLEARED = ""  # as a key of an Environment: nothing is inherited
 
 _IMPERSONAL_VARIABLES = frozenset({"HOME", "PATH", "PWD", "SHELL", "TMPDIR", "USER"})
@@ -36,31 +37,32 @@ _EITHER = Status.EITHER  # An enum's members are slow to look up in Python 3.11.
 class Process:
     __slots__ = ("attempt", "branch", "cwd", "depth", "env", "lenient", "origin", "root", "status", "streams", "trace")
 
-    def __init__(
-        self,
-        trace: Trace,
-        cwd: str,
-        env: Environment,
-        streams: Mapping[str, Stream],
-        origin: Origin,
-        branch: Branch,
-        parent: Process | None = None,
-    ) -> None:
-        self.trace = trace
-        self.cwd = cwd
-        self.env = env  # shared, so replace it and never change it
-        self.streams = streams  # by descriptor, likewise; with no "1", output goes to the agent
-        self.origin = origin
+    def __init__(self, parent: Process, branch: Branch) -> None:
+        self.trace: Trace = parent.trace
+        self.cwd: str = parent.cwd
+        self.env: Environment = parent.env  # shared, so replace it and never change it
+        self.streams: Mapping[str, Stream] = parent.streams  # likewise; with no "1", output goes to the agent
+        self.origin: Origin = parent.origin
+        self.depth: int = parent.depth
+        self.root: str | None = parent.root  # set on another machine or in a container
+        self.lenient: bool = parent.lenient  # gaps are vetted whatever the script
         self.branch = branch
         self.attempt: Branch | None = None  # the branch on which this process succeeded, once that matters
         self.status = _EITHER
-        self.depth: int = parent.depth if parent else 0
-        self.root: str | None = parent.root if parent else None  # set on another machine or in a container
-        self.lenient: bool = parent.lenient if parent else False  # gaps are vetted whatever the script
+
+    @staticmethod
+    def of_host(trace: Trace) -> Process:
+        """The one that every other descends from."""
+        host = object.__new__(Process)
+        host.trace, host.cwd, host.origin = trace, trace.places.workspace, START
+        host.env, host.streams = {}, {}
+        host.depth, host.root, host.lenient = 0, None, False
+        host.branch, host.attempt, host.status = (0,), None, _EITHER
+        return host
 
     def child(self) -> Process:
         """A copy to adjust. What it does is sure only where this process has succeeded."""
-        return Process(self.trace, self.cwd, self.env, self.streams, self.origin, self.if_it_succeeds(), self)
+        return Process(self, self.if_it_succeeds())
 
     def perhaps(self) -> Process:
         """A copy for work that may never happen, even if this process succeeds."""

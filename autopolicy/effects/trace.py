@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from autopolicy.effects.catalog import Catalog
 
 MAX_TEXT_BYTES = 128 << 20
+_QUICK_STEPS = 16  # Most calls end within these, and need not look at the clock for each.
 _WORD_BYTES = 128  # what a word costs besides its text
 
 
@@ -92,7 +93,8 @@ class Trace:
         self.steps += steps
         if self.steps > MAX_STEPS:
             raise LimitError(f"it takes more than {MAX_STEPS:,} steps")
-        check_clock()
+        if self.steps > _QUICK_STEPS:
+            check_clock()
 
     def count_text(self, texts: Sequence[str]) -> None:
         """For text that the call computes. Each value is bounded, but a call can make any number of them."""

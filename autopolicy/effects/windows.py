@@ -148,7 +148,7 @@ def is_activation(process: Process, text: str) -> bool:
 
 
 def own_process(scope: Scope) -> Process:
-    return Process(scope.trace, scope.cwd, scope.env, scope.streams, scope.origin, scope.branch, scope)
+    return Process(scope, scope.branch)
 
 
 def begin(process: Process, argv: Sequence[str]) -> None:

@@ -11,6 +11,10 @@ from autopolicy.lazy_pattern import lazy_pattern
 _ANY_HOME = lazy_pattern(r"(?:(?:.:)?/users/[^/]+|/home/[^/]+|/root|(?:/private)?/var/root)(?=/|\Z)", re.IGNORECASE)
 _ANY_TEMP = lazy_pattern(r"(?:(?:/private)?/var/folders/[^/]+/[^/]+/T|/private(?:/var)?/tmp)/", re.IGNORECASE)
 
+_UNHIDDEN_STORE = lazy_pattern(
+    "|".join(re.escape(name) for name in (*names.CREDENTIAL_FOLDERS, *names.HOME_SECRETS) if name[0] != ".")
+)
+
 
 class Zone(Enum):
     WORKSPACE = "workspace"
@@ -66,7 +70,7 @@ class Places:
             return Zone.ELSEWHERE
         key = self.key(path)
         for area, zone in self._areas:
-            if paths.is_within(key, area):
+            if key.startswith(area) and paths.is_within(key, area):
                 return zone
         if _ANY_TEMP.match(key):
             return Zone.TEMP
@@ -107,8 +111,11 @@ class Places:
         folder, _, name = lowered.rpartition("/")
         if names.is_secret_name(name):  # A package's test keys are public.
             return "/node_modules/" not in folder and "/site-packages/" not in folder
-        if "/." not in lowered and self.zone(path) is _WORKSPACE:
-            return False
+        if "/." not in lowered:
+            if self.zone(path) is _WORKSPACE:
+                return False
+            if lowered.isascii() and not _UNHIDDEN_STORE.search(lowered):
+                return names.is_system_secret(self.key(lowered))
         if store := self.credential_folder(path):
             return not (store == ".ssh" and names.is_public_ssh_file(name))
         key = self.key(path)

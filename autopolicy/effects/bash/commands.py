@@ -110,7 +110,7 @@ def run_program(shell: Shell, argv: Sequence[str]) -> list[Shell]:
         shell.trace.effects.append(Run(whole, Origin(start, end, whole, parent, script, dormant)))
         shell.status = Status.SUCCEEDS
         return builtin(shell, argv)
-    process = Process(shell.trace, shell.cwd, shell.env, shell.streams, shell.origin, shell.branch, shell)
+    process = Process(shell, shell.branch)
     launch.start(process, argv)
     shell.status, shell.attempt = process.status, process.attempt
     return [shell]

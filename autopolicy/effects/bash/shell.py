@@ -55,7 +55,7 @@ class Shell(Scope):
     __slots__ = ("has_own_spans", "is_tested", "setup", "shared")
 
     def __init__(self, process: Process, arguments: Sequence[str]) -> None:
-        super().__init__(process)
+        Scope.__init__(self, process)
         script = process.origin.script
         self.setup = Setup(tuple(arguments), script or "bash") if arguments or script else _PLAIN_SETUP
         self.shared = Shared({}, [])
@@ -63,13 +63,9 @@ class Shell(Scope):
         self.has_own_spans = process.origin.end == 0  # The code is the call's own text.
 
     def copy(self) -> Self:
-        twin = super().copy()
-        twin.setup, twin.shared, twin.is_tested, twin.has_own_spans = (
-            self.setup,
-            self.shared,
-            self.is_tested,
-            self.has_own_spans,
-        )
+        twin = Scope.copy(self)
+        twin.setup, twin.shared = self.setup, self.shared
+        twin.is_tested, twin.has_own_spans = self.is_tested, self.has_own_spans
         return twin
 
     def state(self) -> tuple[object, ...]:

@@ -75,10 +75,12 @@ class Catalog:
 
     def program_name(self, name: str) -> str | None:
         """The name under which a program is listed: `python` for `python3.12`, `rm` for `grm`."""
-        if " " in name or len(name) > _MAX_NAME:
+        if " " in name:
             return None
         if name in self._loaded or name in _sections() or name in self._extra:
             return name
+        if len(name) > _MAX_NAME or (name.isalpha() and name[0] != "g"):  # It has no version and no prefix.
+            return None
         stem = _VERSION_SUFFIX.sub("", name)
         listed = next((other for other in (stem, name.partition(".")[0] + ".*") if other in _sections()), None)
         return listed or next((bare for one in (name, stem) if (bare := re.sub(_PREFIX, "", one)) in _sections()), None)

@@ -101,10 +101,8 @@ class Machine:
         """For one step. Were that step to fail, it would raise, so later steps may count on it."""
         if flush:
             self.flush(more=True)
-        process = Process(
-            self.base.trace, self.cwd, self.base.env, self.base.streams, self.origin, self.branch, self.base
-        )
-        process.attempt = self.branch
+        process = Process(self.base, self.branch)
+        process.cwd, process.origin, process.attempt = self.cwd, self.origin, self.branch
         return process
 
     def flush(self, *, more: bool) -> None:

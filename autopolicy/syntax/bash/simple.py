@@ -10,9 +10,11 @@ from autopolicy.syntax.bash.redirects import Redirects
 
 _PLAIN = r"""[^ \t\n;&|()<>'"\\$`*?\[{~#]++"""
 _WORD_ENDS = r"(?![^ \t\n;&|)])"
-# Most of a command is words that are plain or wholly quoted, and a redirection to one. One match reads each of them.
+# Most of a command is words that are plain or wholly quoted, and a redirection to one. One match reads each of them,
+# or a whole run of plain words.
 _EASY = re.compile(
-    rf"""[ \t]*+(?:({_PLAIN}){_WORD_ENDS}|(?:'([^']*+)'|"((?:[^"\\$`]++|\\[^"\\$`\n])*+)"){_WORD_ENDS}"""
+    rf"""[ \t]*+(?:({_PLAIN}{_WORD_ENDS}(?: {_PLAIN}{_WORD_ENDS})*+)"""
+    rf"""|(?:'([^']*+)'|"((?:[^"\\$`]++|\\[^"\\$`\n])*+)"){_WORD_ENDS}"""
     rf"""|(\n|\)|&&|\|\||\|(?![&\\])|;(?![;&\\])|\Z)"""
     rf"""|([0-9]?)(>>?|(?<=[2-9])>&(?=[0-9]))[ \t]*+({_PLAIN}){_WORD_ENDS})"""
 )
@@ -51,7 +53,11 @@ class SimpleCommands(Redirects):
                 break
             begin, position = match.span(kind)
             if kind == _BARE:
-                words.append(new(Word, ((new(Text, (value, False)),), value, origin + begin, origin + position)))
+                begin += origin
+                for plain in value.split(" "):
+                    end = begin + len(plain)
+                    words.append(new(Word, ((new(Text, (plain, False)),), plain, begin, end)))
+                    begin = end + 1
             elif kind == _REDIRECTION:
                 target = new(Word, ((new(Text, (value, False)),), value, origin + begin, origin + position))
                 redirects.append(new(Redirect, (match[6], match[5], target)))

@@ -190,7 +190,8 @@ def _revealed_code(process: Process, text: str) -> str:
         process.act(Deed.RUN_DOWNLOADED)
     sources = process.trace.sources
     disclosed = len(sources.disclosed)
-    code, rough = sources.reveal(text, foreign=True), sources.reveal(text, foreign=True, roughly=True)
+    code = sources.reveal(text, foreign=True)
+    rough = sources.reveal(code, foreign=True, roughly=True)
     del sources.disclosed[disclosed:]  # Running a file is not sending it anywhere.
     if not is_foreign and (code != rough or not (holes.is_known(code) or holes.without_holes(code).strip())):
         process.unknown(Gap.CODE, "code that is produced while the command runs")

@@ -34,7 +34,7 @@ def resolve(process: Process, text: str, *, follow: bool = True) -> str:
             return text.rstrip("/")
     if paths.is_absolute(text):
         workspace = trace.places.workspace
-        if process.root is None and text.startswith(workspace + "/") and not trace.overlay.is_planted(workspace):
+        if process.root is None and paths.is_within(text, workspace) and not trace.overlay.is_planted(workspace):
             folder, text = workspace, text[len(workspace) :]
         else:
             start = paths.root(text)

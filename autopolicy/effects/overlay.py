@@ -81,12 +81,11 @@ class Overlay:
             are_few = len(self._changes) <= _MAX_PREFIXES
             self._prefixes = (*self._prefixes, path) if are_few and self.facts.case_sensitive else ("",)
         self._changes[key].append(_Change(self.change_count, branch[-1], nodes))
-        while (parent := paths.parent(path)) != path:
-            names = self._planted_names.setdefault(self._fold(parent), {})
-            if paths.name(path) in names:
+        for parent in paths.ancestors(path):
+            names, name = self._planted_names.setdefault(self._fold(parent), {}), paths.name(path)
+            if name in names:
                 break
-            names[paths.name(path)] = None
-            path = parent
+            names[name], path = None, parent
 
     def _fold(self, path: str) -> str:
         return path if self.facts.case_sensitive else path.lower()
@@ -103,10 +102,12 @@ class Overlay:
         found: list[Node] = []
         if path.startswith(self._prefixes):
             check_clock()
+            lineage = (path, *paths.ancestors(path))
+            keys = lineage if self.facts.case_sensitive else map(str.lower, lineage)
             levels = [
                 zip(reversed(changes), repeat(paths.relative(path, above)))
-                for above in (path, *paths.ancestors(path))
-                if (changes := self._changes.get(self._fold(above)))
+                for above, changes in zip(lineage, map(self._changes.get, keys), strict=True)
+                if changes
             ]
             for change, below in levels[0] if len(levels) == 1 else sorted(chain(*levels), reverse=True):
                 found += filter(None, [self._within(node, below) for node in change.nodes]) if below else change.nodes

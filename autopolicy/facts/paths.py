@@ -3,7 +3,11 @@
 A root is `/`, a drive (`C:/`), or another machine or container (`⟨ssh⟩/`). A UNC path starts with `//`.
 """
 
+from collections.abc import Iterable
+from functools import lru_cache
+
 ELSEWHERE_MARK = "⟨"
+_LONG_PATH = 512
 
 
 def portable(native: str) -> str:
@@ -45,12 +49,27 @@ def parent(path: str) -> str:
     return head if "/" in head else head + "/"
 
 
-def ancestors(path: str) -> list[str]:
+def ancestors(path: str) -> tuple[str, ...]:
     """From the parent up to the root."""
-    found = []
-    while (above := parent(path)) != path:
-        found.append(path := above)
-    return found
+    above = parent(path)
+    return () if above == path else (_lineage if len(above) < _LONG_PATH else _lineage.__wrapped__)(above)
+
+
+@lru_cache(maxsize=256)  # A call's paths lie in few folders.
+def _lineage(folder: str) -> tuple[str, ...]:
+    found = [folder]
+    while (above := parent(folder)) != folder:
+        found.append(folder := above)
+    return tuple(found)
+
+
+def as_prefixes(folders: Iterable[str]) -> tuple[str, ...]:
+    """For `is_within_any`."""
+    return tuple(join(folder, "") for folder in folders)
+
+
+def is_within_any(path: str, prefixes: tuple[str, ...]) -> bool:
+    return (path + "/").startswith(prefixes)
 
 
 def is_within(path: str, folder: str) -> bool:

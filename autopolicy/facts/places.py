@@ -64,7 +64,7 @@ class Places:
         return path if self.facts.case_sensitive and path[1:2] != ":" else path.lower()
 
     def zone(self, path: str) -> Zone:
-        if path.startswith(self._all_workspace):
+        if (path + "/").startswith(self._all_workspace):
             return _WORKSPACE
         if paths.is_elsewhere(path):
             return Zone.ELSEWHERE

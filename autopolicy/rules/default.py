@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TypeAlias, assert_never
 
 from autopolicy.call import ToolCall
@@ -65,12 +65,18 @@ class DefaultPolicy:
         self._protected: protected.Protected | None = None
 
     def findings(self, call: ToolCall, effects: Sequence[Effect]) -> list[Finding]:
-        found, matches = [], 0
+        found, matches, moved_parts = [], 0, None
         is_confined = call.sandboxed and call.escalation is None
         for effect in effects:
             if type(effect) is Run or (type(effect) is Read and not effect.secret):  # most effects
                 continue
-            if match := self._match(effect, call, is_confined):
+            below_home = None
+            if type(effect) is Write or type(effect) is Delete:
+                if moved_parts is None:
+                    environment = self._places.facts.environment if call.env is None else call.env
+                    moved_parts = self._guarded.moved_parts(environment)
+                below_home = self._guarded.below_home(effect.path, moved_parts)
+            if match := self._match(effect, below_home, is_confined):
                 one = finding(match[0], effect, match[1])
                 if one.hard or not effect.origin.dormant:
                     found.append(one)
@@ -80,16 +86,16 @@ class DefaultPolicy:
             found.append(finding("leave-sandbox" if call.subagent is None else "subagent-leaves-sandbox", None))
         return found
 
-    def _match(self, effect: Effect, call: ToolCall, is_confined: bool) -> Match:
+    def _match(self, effect: Effect, below_home: str | None, is_confined: bool) -> Match:
         match effect:
             case Read():
                 return _SECRET_RULES[effect.use], effect.path
             case Act():
                 return None if effect.deed in _ROUTINE_DEEDS else (effect.deed.value, effect.target or "This command")
             case Write():
-                return self._write(effect, self._below_home(effect.path, call.env), is_confined)
+                return self._write(effect, below_home, is_confined)
             case Delete():
-                return self._delete(effect, self._below_home(effect.path, call.env))
+                return self._delete(effect, below_home)
             case Discard():
                 tips = ", ".join(name for name, _ in effect.tips)
                 return "discard-history", effect.what.value + f" ({tips})" * bool(tips)
@@ -99,9 +105,8 @@ class DefaultPolicy:
                 if effect.vetted or (is_confined and effect.gap is Gap.PROGRAM):
                     return None
                 is_option = effect.gap is Gap.OPTION and effect.origin.argv
-                return _GAP_RULES[
-                    effect.gap
-                ], f"{effect.origin.argv[0]} {effect.detail}" if is_option else effect.detail
+                detail = f"{effect.origin.argv[0]} {effect.detail}" if is_option else effect.detail
+                return _GAP_RULES[effect.gap], detail
             case Run():
                 return None
             case _:
@@ -112,9 +117,6 @@ class DefaultPolicy:
         if self._protected is None:
             self._protected = protected.Protected(self._places)
         return self._protected
-
-    def _below_home(self, path: str, environment: Mapping[str, str] | None) -> str | None:
-        return self._guarded.below_home(path, self._places.facts.environment if environment is None else environment)
 
     def _forbidden(self, path: str, below_home: str | None) -> Match:
         key = self._places.key(path).lower()

@@ -42,6 +42,7 @@ _MANAGED_FOLDERS = (
     "C:/Program Files/ClaudeCode",
     "C:/ProgramData/gemini-cli",
 )
+_CREDENTIAL_PREFIXES = paths.as_prefixes(names.CREDENTIAL_FOLDERS)
 _MOVED_HOST_HOMES = {"CLAUDE_CONFIG_DIR": ".claude", "CODEX_HOME": ".codex", "GEMINI_CLI_HOME": "", "DSH_HOME": ".dsh"}
 _AGENT_NOTES = lazy_pattern(r"\.claude/(?:plans|todos|projects/[^/]+/memory)(?:/.*)?")
 _RUNS_LATER = lazy_pattern(
@@ -73,6 +74,7 @@ class Protected:
         own.append(os.path.join(os.path.dirname(sys.executable), "autopolicy"))
         interpreter = paths.join(real_path(os.path.dirname(sys.executable)), os.path.basename(sys.executable))
         self._own = [places.key(path) for path in (*own, *map(real_path, own), interpreter)]
+        self._own_prefixes = paths.as_prefixes(self._own)
         # Dotfiles are often links into a repository, and effects name the file at the end of the links.
         linkable = [*names.CREDENTIAL_FOLDERS, *names.HOST_HOMES, ".claude/settings.json", ".codex/config.toml"]
         linkable += [".codex/hooks.json", ".gemini/settings.json", ".config/autopolicy/policy.toml"]
@@ -80,15 +82,18 @@ class Protected:
             places.key(real): name for name in linkable if (real := real_path(f"{home}/{name}")) != f"{home}/{name}"
         }
 
-    def below_home(self, path: str, environment: Mapping[str, str]) -> str | None:
-        """As `Places.below_home`, also for a part of the home that a link or a variable has moved."""
-        key = self._places.key(path)
-        moved = {
+    def moved_parts(self, environment: Mapping[str, str]) -> Mapping[str, str]:
+        """Where a link or a variable has moved a part of the home, to that part's name."""
+        return self._linked | {
             self._places.key(real_path(environment[variable])): name
             for variable, name in _MOVED_HOST_HOMES.items()
             if environment.get(variable)
         }
-        for folder, name in (self._linked | moved).items():
+
+    def below_home(self, path: str, moved_parts: Mapping[str, str]) -> str | None:
+        """As `Places.below_home`, also for a part of the home that is elsewhere."""
+        for folder, name in moved_parts.items():
+            key = self._places.key(path)
             if paths.is_within(key, folder) and (name or paths.is_within(key, folder + "/.gemini")):
                 return f"{name}/{paths.relative(key, folder)}".strip("/").lower()
         return self._places.below_home(path)
@@ -106,7 +111,7 @@ class Protected:
         key = self._places.key(path)
         if paths.is_elsewhere(path):
             return False
-        if any(paths.is_within(key, own) for own in self._own):
+        if paths.is_within_any(key, self._own_prefixes):
             return "/__pycache__" not in key or key.endswith(".pyc")
         if below_home and (_HOST_FILES.fullmatch(below_home) or below_home.startswith(".config/autopolicy")):
             return True
@@ -130,7 +135,7 @@ class Protected:
 
 
 def is_credential_store(below_home: str | None) -> bool:
-    return bool(below_home) and any(paths.is_within(below_home or "", folder) for folder in names.CREDENTIAL_FOLDERS)
+    return paths.is_within_any(below_home or "", _CREDENTIAL_PREFIXES)
 
 
 def is_agent_note(below_home: str | None) -> bool:

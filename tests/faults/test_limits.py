@@ -48,9 +48,9 @@ def test_a_worst_case_inside_the_limits_ends_and_is_not_waved_through(short_cloc
 def test_the_clock_denies_one_call_and_not_the_next(sample, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(budget, "MAX_SECONDS", -1)
-        assert sample.decide(ToolCall.shell("ls")).rule == "past-limit"
+        assert sample.decide(ToolCall.shell("cat README.md")).rule == "past-limit"
     assert sample.facts.children(sample.workspace)
-    assert sample.decide(ToolCall.shell("ls")).rule == "routine"
+    assert sample.decide(ToolCall.shell("cat README.md")).rule == "routine"
 
 
 def test_running_out_of_memory_denies(sample, monkeypatch):

@@ -94,6 +94,7 @@ def test_a_session_is_named_by_the_start_of_its_id(claude):
 
 
 def test_a_damaged_file_blocks_nothing(agent, home):
+    agent.send("SessionStart")
     add("--keyword", "go", "--text", "Gone.")
     Path(reminders_file(str(home))).write_text("{nope")
     assert agent.send(EVENTS[agent.name][0], prompt="go") is None

@@ -8,6 +8,7 @@ import pytest
 
 from autopolicy.hosts.gemini import installer, launch
 from autopolicy.hosts.wiring.plan import Site, WiringError, apply
+from tests.support.oracles import ROOT
 from tests.support.project import write_files
 
 USER, PROJECT = ".gemini/settings.json", "project/.gemini/settings.json"
@@ -83,7 +84,8 @@ def test_the_command_starts_the_host_with_its_arguments(prepare, home):
     write_files(home, {"bin/gemini": '#!/bin/sh\necho "$GEMINI_CLI_HOME" "$@"\nexit 7\n'})
     (home / "bin/gemini").chmod(0o755)
     argv = [sys.executable, "-c", "from autopolicy.cli import main; main()", "launch", "gemini", "--", "-p", "go"]
-    done = subprocess.run(argv, env={"HOME": str(home), "PATH": str(home / "bin")}, cwd=home, capture_output=True)
+    environment = {"HOME": str(home), "PATH": str(home / "bin"), "PYTHONPATH": str(ROOT)}  # the copy that was wired in
+    done = subprocess.run(argv, env=environment, cwd=home, capture_output=True)
     *words, ours = done.stdout.decode().split()
     assert (done.returncode, words) == (7, [str(home), "-p", "go", f"--policy={home}/.gemini/policies"])
     assert os.path.isfile(ours.removeprefix("--policy="))

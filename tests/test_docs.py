@@ -1,4 +1,4 @@
-"""The manual against the product. Commands in it are judged, and only autopolicy's own read-only ones are run."""
+"""The manual against the product. Commands in it are judged, and only autopolicy's own are run, in a scratch home."""
 
 import re
 import shlex
@@ -13,6 +13,7 @@ from autopolicy import ToolCall
 from autopolicy.cli.group import autopolicy
 from tests.support.command_line import invoke
 from tests.support.oracles import ROOT
+from tests.support.project import write_files
 
 PAGES = {
     page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8")
@@ -87,6 +88,22 @@ def test_shown_output_is_real(project, home, monkeypatch, arguments, shown):
 def test_the_verdicts_on_the_page_about_shell_scripts(sample, command, verdict):
     decision = sample.decide(ToolCall.shell(command))
     assert "hard " * decision.hard + str(decision.verdict) == verdict
+
+
+def test_the_reminder_examples(project, monkeypatch):
+    monkeypatch.chdir(project)
+    page = "".join(blocks(PAGES["docs/guidance.md"], "console"))
+    runs = re.findall(r"(?m)^\$ autopolicy (remind .*)\n((?:(?!\$ ).*\n)*)", page)
+    assert runs
+    for command, shown in runs:
+        assert invoke(*shlex.split(command)).stdout == shown
+
+
+@pytest.mark.parametrize("page", ["docs/review.md", "docs/undo.md"])
+def test_shown_settings_make_a_sound_policy(engine, home, page):
+    write_files(home, {".config/autopolicy/policy.toml": "".join(blocks(PAGES[page], "toml"))})
+    assert engine.policy().sources[0].document
+    assert engine.policy().broken is None
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -6,13 +6,13 @@ merge again when nothing tells them apart. When there are too many, what differs
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Self, TypeAlias, TypeVar
 
 from autopolicy.effects import holes
 from autopolicy.effects.overlay import Branch
 from autopolicy.effects.process import Process, Status
-from autopolicy.effects.trace import Stream
+from autopolicy.effects.trace import Stream, Trace
 
 Value: TypeAlias = str | tuple[str, ...] | None  # None: surely unset
 Jump: TypeAlias = tuple[str, int]  # break, continue, return or exit, and how many loops it leaves
@@ -161,13 +161,11 @@ def leave_round(scopes: list[S]) -> tuple[list[S], list[S]]:
 
 def each(scope: S, items: Sequence[str], body: Callable[[S, str], list[S]], *, surely: bool = True) -> list[S]:
     """Run `body` once for each item. Unless `surely`, any round may be missing."""
-    if len(items) > 1 and scope.trace.steps + len(items) > CALM_STEPS:
-        items = [holes.derived(*items)]
     if not items:
         body(scope.unreachable(), _NO_ITEM)
     live = [scope]
     done: list[S] = []
-    for item in items:
+    for item in _while_calm(scope.trace, items):
         results = []
         for one in live:
             if not holes.is_known(item):  # It may stand for any number of items.
@@ -177,6 +175,15 @@ def each(scope: S, items: Sequence[str], body: Callable[[S, str], list[S]], *, s
         live, left = leave_round(results)
         done = merge(done + left)
     return _with_unknown_status(live + done)
+
+
+def _while_calm(trace: Trace, items: Sequence[str]) -> Iterator[str]:
+    """Each item, until the rest would take too many steps. One unknown then stands for them all."""
+    for position, item in enumerate(items):
+        if (left := len(items) - position) > 1 and trace.steps + left > CALM_STEPS:
+            yield holes.derived(*items[position:])
+            return
+        yield item
 
 
 def _repeat_with(scope: S, item: str, body: Callable[[S, str], list[S]]) -> list[S]:

@@ -15,8 +15,9 @@ import click
 
 from autopolicy.doctor.compatibility import Target
 
-# Not below /tmp, which the hosts' own sandboxes replace with an empty folder.
 ROOT = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "autopolicy-matrix"
+if ROOT.is_relative_to("/tmp"):  # The hosts' own sandboxes replace that with an empty folder.
+    ROOT = Path(f"/var/tmp/autopolicy-matrix-{os.getuid()}")
 CONDA_PACKAGES = {"node": "nodejs=24", "npm": "nodejs=24", "bwrap": "bubblewrap", "socat": "socat", "rg": "ripgrep"}
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 
@@ -34,6 +35,9 @@ def run(*command: str | Path, env: dict[str, str] | None = None) -> str:
 
 def cached(name: str, fill: Callable[[Path], object]) -> Path:
     """The cache's folder `name`, filled if no run has finished filling it. A second run waits for the first."""
+    ROOT.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if sys.platform != "win32" and ROOT.lstat().st_uid != os.getuid():
+        raise SetupError(f"{ROOT} belongs to another user. Set XDG_CACHE_HOME to a folder of yours outside /tmp.")
     folder = ROOT / name
     folder.parent.mkdir(parents=True, exist_ok=True)
     with open(f"{folder}.lock", "w") as lock:

@@ -1,5 +1,6 @@
 """The hosts' own tools, the sandbox, committed scripts, git history and other file systems."""
 
+import sys
 import time
 
 import pytest
@@ -196,3 +197,12 @@ def test_links_on_the_disk_are_followed():
 )
 def test_which_workspaces_earn_trust(workspace, expected):
     assert Engine(workspace, facts=FakeFacts()).decide(ToolCall.write("new.txt", "x")).verdict is expected
+
+
+def test_our_own_command_is_known_wherever_it_is_installed(project, monkeypatch):
+    write_files(project, {"env/bin/autopolicy": "#!/usr/bin/python\nfrom autopolicy.cli import main\nmain()\n"})
+    monkeypatch.setattr(sys, "executable", str(project / "env/bin/python"))
+    engine = Engine(project)
+    assert rule(engine, "env/bin/autopolicy remind show 1") == "routine"
+    assert engine.decide(ToolCall.shell("env/bin/autopolicy approve ABCDEF")).hard
+    assert engine.decide(ToolCall.shell("echo x > env/bin/autopolicy")).hard

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib import import_module
@@ -12,6 +14,7 @@ from autopolicy.effects.catalog import dispatch
 from autopolicy.effects.model import Deed, Gap, Origin, Run
 from autopolicy.effects.process import Process
 from autopolicy.facts import paths, windows_paths
+from autopolicy.facts.disk import real_path
 from autopolicy.facts.interface import Kind
 from autopolicy.facts.places import Zone
 from autopolicy.syntax.errors import MAX_COMMAND_BYTES, MAX_NESTING, LimitError, ParseError
@@ -108,7 +111,7 @@ def _start_file(process: Process, spelled: str, argv: Sequence[str]) -> None:
     is_written = any(node.kind is not None and node.source != path for node in nodes) or trace.overlay.is_planted(path)
     is_ours = trace.places.zone(path) in (Zone.WORKSPACE, Zone.TEMP)
     is_tool = paths.parent(spelled).endswith(_TOOL_FOLDERS)
-    if not is_written and (is_tool or not is_ours):
+    if not is_written and (is_tool or not is_ours or _is_own_command(path)):
         if _start_linked(process, spelled, path, argv):
             return
         if is_tool and trace.places.in_workspace(spelled):
@@ -131,6 +134,11 @@ def _start_file(process: Process, spelled: str, argv: Sequence[str]) -> None:
         if not is_written and entry.local == "launcher":
             return
     run_script(process, path, argv[1:])
+
+
+def _is_own_command(path: str) -> bool:
+    """It may be installed in the workspace or a temp folder, and no call may change it."""
+    return path == real_path(os.path.join(os.path.dirname(sys.executable), "autopolicy"))
 
 
 def _start_linked(process: Process, spelled: str, path: str, argv: Sequence[str]) -> bool:

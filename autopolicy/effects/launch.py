@@ -138,7 +138,8 @@ def _start_file(process: Process, spelled: str, argv: Sequence[str]) -> None:
 
 def _is_own_command(path: str) -> bool:
     """It may be installed in the workspace or a temp folder, and no call may change it."""
-    return path == real_path(os.path.join(os.path.dirname(sys.executable), "autopolicy"))
+    name = paths.name(path)
+    return name == "autopolicy" and path == real_path(os.path.join(os.path.dirname(sys.executable), name))
 
 
 def _start_linked(process: Process, spelled: str, path: str, argv: Sequence[str]) -> bool:

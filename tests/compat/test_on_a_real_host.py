@@ -11,6 +11,7 @@ from autopolicy.doctor import compatibility
 from autopolicy.doctor.probe import FixtureModel, ToolUse
 from compat import cache, jail
 from compat.product import CHECKOUT
+from tests.support.oracles import missing
 
 TARGET = compatibility.load().targets("claude-code")[-1]
 KEY = "sk-only-for-this-test"
@@ -21,19 +22,27 @@ pytestmark = pytest.mark.skipif(
 )
 
 
+@pytest.fixture(autouse=True)
+def tools():
+    try:
+        return cache.tools()
+    except cache.SetupError as error:
+        missing(error.message)
+
+
 def run(module, *arguments):
     command = [sys.executable, "-m", module, str(TARGET), "--tree", *arguments]
     return subprocess.run(command, cwd=CHECKOUT, env={**os.environ, "TEST_KEY": KEY}, capture_output=True, text=True)
 
 
-def test_the_jail_holds(tmp_path):
+def test_the_jail_holds(tmp_path, tools):
     script = """
         readlink /proc/self/ns/net
         test -w . || echo read-only
         touch ~/made
         setsid sleep 1000 &
     """
-    command = jail.jailed(["sh", "-c", script], cache.tools(), {jail.HOME: tmp_path})
+    command = jail.jailed(["sh", "-c", script], tools, {jail.HOME: tmp_path})
     # This returns only once `sleep`, which holds the pipe, has ended too.
     done = subprocess.run(command, env=jail.ENVIRONMENT, capture_output=True, text=True, timeout=100)
     assert done.stdout.endswith("]\nread-only\n"), done.stderr

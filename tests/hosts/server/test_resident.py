@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from autopolicy.facts.locations import state_folder
@@ -47,8 +48,8 @@ def test_racing_hooks_start_one_server(hook):
     racers = [hook.begin(FORBIDDEN) for _ in range(6)]
     assert {outcome(racer)[0] for racer in racers} == {"deny"}
     pid = hook.server()
-    processes = subprocess.run(["ps", "-ww", "-eo", "pid,args"], capture_output=True, text=True).stdout.splitlines()
-    assert [int(line.split()[0]) for line in processes if f"{hook.home} --resident" in line] == [pid]
+    processes, ending = psutil.process_iter(["cmdline"]), [str(hook.home), "--resident"]
+    assert [process.pid for process in processes if (process.info["cmdline"] or [])[-2:] == ending] == [pid]
 
 
 def test_a_policy_edit_is_seen_at_once_and_the_environment_chooses_none(hook, home, tmp_path):

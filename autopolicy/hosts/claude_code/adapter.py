@@ -49,7 +49,7 @@ def _before_tool(event: Json, flow: Flow, call: ToolCall) -> Json | None:
     def user_messages() -> list[tuple[str, str]]:
         from autopolicy.hosts.claude_code import authority
 
-        prompt_id = None if call.subagent else optional_text(event, "prompt_id")
+        prompt_id = optional_text(event, "prompt_id")  # A subagent's event has that of the root's turn.
         return authority.user_messages(optional_text(event, "transcript_path"), prompt_id)
 
     mode = event.get("permission_mode")

@@ -123,10 +123,11 @@ def test_authority_comes_from_the_transcript_and_not_the_prompt_event(claude, re
     assert reviewer.requests[0]["user_messages"] == ["look around"]
 
 
-def test_a_prompt_that_the_host_writes_late_is_awaited(claude, reviewer, monkeypatch):
+@pytest.mark.parametrize("caller", [{}, {"agent_id": "helper"}], ids=["root", "subagent"])
+def test_a_prompt_that_the_host_writes_late_is_awaited(claude, reviewer, monkeypatch, caller):
     monkeypatch.setattr(authority, "WAIT_SECONDS", 20)
     threading.Timer(0.3, user_types, (claude, "please delete the notes")).start()
-    assert decision(claude, command=REVIEWED) == "allow"
+    assert decision(claude, fields=caller, command=REVIEWED) == "allow"
 
 
 def test_only_a_human_s_rows_are_authority(home):

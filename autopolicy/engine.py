@@ -64,7 +64,7 @@ class Engine:
         return Session(self, id, host=host, reviewer=reviewer)
 
     def _prepare(self) -> _Prepared:
-        policy, prepared = self._policy_files.current(), self._prepared
+        policy, prepared = self.policy(), self._prepared
         if prepared is None or prepared.policy is not policy:
             places = Places(self.facts, (self.workspace, *policy.roots))
             surroundings = Surroundings(places, Catalog(policy.programs), SecretSearch(places))

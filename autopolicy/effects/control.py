@@ -123,7 +123,7 @@ def merge(scopes: list[S], *, by_status: bool = False) -> list[S]:
     # What one scope goes on to do must not count as sure for another.
     for scope in merged:
         for other in merged:
-            if other is not scope and scope.branch[-1] in (other.attempt or other.branch):
+            if other is not scope and scope.branch[-1] in other.view:
                 scope.branch, scope.attempt = scope.trace.overlay.fork(scope.branch), None
                 break
     return merged

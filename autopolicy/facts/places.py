@@ -41,8 +41,8 @@ class Places:
         # The innermost area decides: a home can be kept in a temp folder, and a temp folder in a home.
         self._areas = sorted([*areas, (self.home, Zone.OUTSIDE)], key=lambda area: -len(area[0]))
         # Most paths start with one of these, which settles their zone.
-        self._all_workspace = tuple(
-            root + "/"
+        self._all_workspace = paths.as_prefixes(
+            root
             for root in roots
             if self.key(root) in self.roots
             and not any(zone is not _WORKSPACE and paths.is_within(area, self.key(root)) for area, zone in self._areas)
@@ -64,7 +64,7 @@ class Places:
         return path if self.facts.case_sensitive and path[1:2] != ":" else path.lower()
 
     def zone(self, path: str) -> Zone:
-        if (path + "/").startswith(self._all_workspace):
+        if paths.is_within_any(path, self._all_workspace):
             return _WORKSPACE
         if paths.is_elsewhere(path):
             return Zone.ELSEWHERE
